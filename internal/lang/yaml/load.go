@@ -1,0 +1,83 @@
+// Package yaml reads and writes YAML as Salt does: version 1.1, with its own rules for octals, dates and keys.
+package yaml
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	goyaml "go.yaml.in/yaml/v4"
+
+	"github.com/pinch/pinch/internal/lang/source"
+	"github.com/pinch/pinch/internal/lang/value"
+)
+
+// Document is a loaded value that remembers where its keys were written.
+type Document struct {
+	Value any
+	keys  map[keyOf]source.Pos
+}
+
+type keyOf struct {
+	dict *value.Dict
+	key  any
+}
+
+// KeyPos returns where a key of one of the document's mappings is, or zeros.
+func (d Document) KeyPos(dict *value.Dict, key any) (line, column int) {
+	if _, isTuple := key.(value.Tuple); isTuple { // not comparable, and never a key in YAML
+		return 0, 0
+	}
+	pos := d.keys[keyOf{dict, key}]
+	return pos.Line, pos.Column
+}
+
+// Load reads one document; an empty one is None. An error is a *source.Error with no file.
+func Load(text string) (any, error) { return load(text, nil) }
+
+// LoadDocument is Load for callers that report faults in the loaded value.
+func LoadDocument(text string) (Document, error) {
+	keys := map[keyOf]source.Pos{}
+	v, err := load(text, keys)
+	return Document{Value: v, keys: keys}, err
+}
+
+// LoadFile is Load with errors that name the file and show its lines.
+func LoadFile(name string, data []byte) (any, error) {
+	text := source.Text(data)
+	v, err := Load(text)
+	if located, ok := errors.AsType[*source.Error](err); ok {
+		located.Pos.File = name
+		located.Excerpt = source.Excerpt(text, located.Pos)
+	}
+	return v, err
+}
+
+func load(text string, keys map[keyOf]source.Pos) (any, error) {
+	root, err := parse(strings.TrimPrefix(text, "\ufeff"))
+	if root == nil {
+		return nil, err
+	}
+	b := builder{keys: keys}
+	return b.build(root)
+}
+
+// parse returns the root node of the only document, or nil if there is none.
+func parse(text string) (*goyaml.Node, error) {
+	if err := checkCharacters(text); err != nil {
+		return nil, err
+	}
+	decoder := goyaml.NewDecoder(strings.NewReader(text))
+	var first, second goyaml.Node
+	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, syntaxError(text, err)
+	}
+	if err := decoder.Decode(&second); err == nil {
+		return nil, errorAt(&second, "expected a single document, but found another; remove this '---'")
+	} else if !errors.Is(err, io.EOF) {
+		return nil, syntaxError(text, err)
+	}
+	return first.Content[0], nil
+}
