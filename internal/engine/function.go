@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/source"
+	"github.com/pinch/pinch/internal/lang/value"
+)
+
+// Function is an execution function, such as pkg.version.
+// The comments on its Go function and on its arguments' fields are its reference.
+type Function struct {
+	Name string
+	// Pure functions depend only on their arguments, grains, pillar, options and the tree, and change nothing on the host.
+	Pure bool
+	Args reflect.Type
+	Impl reflect.Value // the Go function
+	Limits
+	Call func(ctx context.Context, job *Job, args value.Args) (any, error)
+}
+
+// Return is a function's result together with an exit status. A function
+// returns one when it has a value to show and yet failed, as cmd.run can.
+type Return struct {
+	Value any
+	Code  int
+}
+
+// Func defines a function whose arguments are the struct A. It returns a Return, or what value.Of converts.
+func Func[A, R any](name string, run func(context.Context, *Job, A) (R, error)) Function {
+	call := func(ctx context.Context, job *Job, args value.Args) (any, error) {
+		bound, err := bind.Call[A](args)
+		if err != nil {
+			return nil, err
+		}
+		return run(ctx, job, bound)
+	}
+	return Function{Name: name, Args: reflect.TypeFor[A](), Impl: reflect.ValueOf(run), Call: call}
+}
+
+// Pure is Func for a pure function.
+func Pure[A, R any](name string, run func(context.Context, *Job, A) (R, error)) Function {
+	function := Func(name, run)
+	function.Pure = true
+	return function
+}
+
+// Refuses lists arguments that Salt honours and Pinch does not.
+func (f Function) Refuses(names ...string) Function {
+	f.Refused = names
+	return f
+}
+
+// Ignores lists arguments of Salt's that cannot alter the outcome here.
+func (f Function) Ignores(names ...string) Function {
+	f.Ignored = names
+	return f
+}
+
+// Has reports whether a function of this name exists.
+func (j *Job) Has(_ context.Context, name string) bool {
+	_, ok := j.Registry.Function(name)
+	return ok
+}
+
+// Names returns the names of the functions.
+func (j *Job) Names() []string { return j.Registry.FunctionNames() }
+
+// Call calls a function and returns its value, whatever its exit status.
+func (j *Job) Call(ctx context.Context, name string, args value.Args) (any, error) {
+	result, err := j.Execute(ctx, name, args)
+	return result.Value, err
+}
+
+// Execute calls a function and returns its value and exit status.
+func (j *Job) Execute(ctx context.Context, name string, args value.Args) (Return, error) {
+	function, ok := j.Registry.Function(name)
+	if !ok {
+		return Return{}, fmt.Errorf("the function '%s' is not available%s", name, source.DidYouMean(name, j.Names()))
+	}
+	if err := function.Admit(args.Named); err != nil {
+		return Return{}, fmt.Errorf("%s: %w", name, err)
+	}
+	args.Named = function.withoutListed(args.Named)
+	returned, err := function.Call(ctx, j, args)
+	if err != nil {
+		return Return{}, fmt.Errorf("%s: %w", name, err)
+	}
+	result, ok := returned.(Return)
+	if !ok {
+		result.Value = returned
+	}
+	result.Value = value.Of(result.Value)
+	return result, nil
+}

@@ -1,0 +1,115 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// User is an entry of the passwd database.
+type User struct {
+	Name, Password     string
+	UID, GID           uint32
+	Gecos, Home, Shell string
+}
+
+// Group is an entry of the group database.
+type Group struct {
+	Name, Password string
+	GID            uint32
+	Members        []string
+}
+
+// ErrNoAccount is matched by the error for a user or group that does not exist.
+var ErrNoAccount = errors.New("does not exist")
+
+// User looks a user up by name or number.
+func (r Runner) User(ctx context.Context, name string) (User, error) {
+	fields, err := r.account(ctx, "passwd", name, 7)
+	if err != nil {
+		return User{}, fmt.Errorf("the user '%s' %w", name, err)
+	}
+	return User{
+		Name: fields[0], Password: fields[1], UID: parseID(fields[2]), GID: parseID(fields[3]),
+		Gecos: fields[4], Home: fields[5], Shell: fields[6],
+	}, nil
+}
+
+// Group looks a group up by name or number.
+func (r Runner) Group(ctx context.Context, name string) (Group, error) {
+	fields, err := r.account(ctx, "group", name, 4)
+	if err != nil {
+		return Group{}, fmt.Errorf("the group '%s' %w", name, err)
+	}
+	return parseGroup(fields), nil
+}
+
+// GroupsOf returns a user's groups: the primary one, then those in the group file.
+func (r Runner) GroupsOf(ctx context.Context, user User) ([]Group, error) {
+	var groups []Group
+	if primary, err := r.Group(ctx, strconv.FormatUint(uint64(user.GID), 10)); err == nil {
+		groups = append(groups, primary)
+	}
+	data, err := os.ReadFile("/etc/group")
+	for _, fields := range records(string(data), 4) {
+		if group := parseGroup(fields); group.GID != user.GID && slices.Contains(group.Members, user.Name) {
+			groups = append(groups, group)
+		}
+	}
+	return groups, err
+}
+
+// account reads the file, and then asks getent, since a static program cannot load the NSS modules for LDAP or SSSD.
+func (r Runner) account(ctx context.Context, database, key string, width int) ([]string, error) {
+	data, err := os.ReadFile("/etc/" + database)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("could not be looked up: %w", err)
+	}
+	known := records(string(data), width)
+	for _, column := range []int{0, 2} {
+		if i := slices.IndexFunc(known, func(fields []string) bool { return fields[column] == key }); i >= 0 {
+			return known[i], nil
+		}
+	}
+	if key != "" && r.Which("getent") != "" {
+		result, err := Runner{Env: r.Env}.Run(ctx, Command{Argv: []string{"getent", "--", database, key}})
+		if err != nil {
+			return nil, fmt.Errorf("could not be looked up: %w", err)
+		}
+		if found := records(result.Stdout, width); len(found) > 0 {
+			return found[0], nil
+		}
+	}
+	return nil, ErrNoAccount
+}
+
+func records(text string, width int) [][]string {
+	var all [][]string
+	for line := range strings.Lines(text) {
+		if fields := strings.Split(strings.TrimRight(line, "\n"), ":"); len(fields) == width && line[0] != '#' {
+			if _, err := strconv.ParseUint(fields[2], 10, 32); err == nil {
+				all = append(all, fields)
+			}
+		}
+	}
+	return all
+}
+
+func parseGroup(fields []string) Group {
+	members := strings.FieldsFunc(fields[3], func(r rune) bool { return r == ',' })
+	return Group{Name: fields[0], Password: fields[1], GID: parseID(fields[2]), Members: members}
+}
+
+// parseID gives nobody's ID, never root's, for a damaged field.
+func parseID(text string) uint32 {
+	id, err := strconv.ParseUint(text, 10, 32)
+	if err != nil {
+		return 65534
+	}
+	return uint32(id)
+}

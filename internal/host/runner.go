@@ -1,0 +1,155 @@
+// Package host acts on the machine that it runs on: commands, accounts and files.
+package host
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// Runner runs commands. Its settings belong to a job or a state, never to the process.
+type Runner struct {
+	Env   *Environ
+	Umask *fs.FileMode // nil for the process's own
+	RunAs string       // for commands that name no user
+}
+
+// Command is a program to run.
+type Command struct {
+	Argv        []string
+	Dir         string
+	Env         map[string]string // over the job's environment
+	CleanEnv    bool              // leave the job's environment out
+	Stdin       io.Reader
+	User, Group string
+	Umask       *fs.FileMode
+	Timeout     time.Duration
+	MergeStderr bool // send standard error to Stdout
+	Background  bool // return once it has started, and let it outlive the job
+}
+
+// Result is what a command did. Its output is not trimmed.
+type Result struct {
+	Stdout, Stderr string
+	Code           int // minus the signal's number if one ended it
+	PID            int
+	TimedOut       bool
+}
+
+// ExitError is a command's non-zero exit.
+type ExitError struct {
+	Program string
+	Result
+}
+
+func (e *ExitError) Error() string {
+	said := strings.TrimSpace(e.Stderr)
+	if said == "" {
+		said = strings.TrimSpace(e.Stdout)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s exited with status %d: %s", e.Program, e.Code, said), ": ")
+}
+
+// pipeGrace is how long a daemon that a command started may hold its output open.
+const pipeGrace = 2 * time.Second
+
+// Run runs a command. A non-zero exit or a timeout is a result, not an error.
+// When ctx ends, so do the command and its children.
+func (r Runner) Run(ctx context.Context, c Command) (Result, error) {
+	limited := ctx
+	if c.Background {
+		limited = context.WithoutCancel(ctx)
+	} else if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+	}
+	cmd, err := r.prepare(limited, c)
+	if err != nil {
+		return Result{}, err
+	}
+	var stdout, stderr bytes.Buffer
+	if !c.Background {
+		cmd.Stdout, cmd.Stderr = &stdout, &stderr
+		if c.MergeStderr {
+			cmd.Stderr = &stdout
+		}
+	}
+	if err := cmd.Start(); err != nil {
+		return Result{}, fmt.Errorf("starting %s: %w", c.Argv[0], err)
+	}
+	if c.Background {
+		go cmd.Wait() //nolint:errcheck // only reaps it: nobody waits for its outcome
+		return Result{PID: cmd.Process.Pid}, nil
+	}
+	err = cmd.Wait()
+	if cmd.ProcessState == nil {
+		return Result{}, err
+	}
+	return Result{
+		Stdout: stdout.String(), Stderr: stderr.String(), Code: exitCode(cmd.ProcessState), PID: cmd.Process.Pid,
+		TimedOut: errors.Is(limited.Err(), context.DeadlineExceeded),
+	}, context.Cause(ctx)
+}
+
+// Check runs a command in the C locale and returns its standard output. A non-zero exit is an *ExitError.
+func (r Runner) Check(ctx context.Context, c Command) (string, error) {
+	env := map[string]string{"LC_ALL": "C"}
+	maps.Copy(env, c.Env)
+	c.Env = env
+	result, err := r.Run(ctx, c)
+	if err == nil && result.Code != 0 {
+		err = &ExitError{Program: c.Argv[0], Result: result}
+	}
+	return result.Stdout, err
+}
+
+// Output is Check for a plain argument list.
+func (r Runner) Output(ctx context.Context, argv ...string) (string, error) {
+	return r.Check(ctx, Command{Argv: argv})
+}
+
+// Which returns the path of a program on the job's PATH or in the system's folders, or "".
+func (r Runner) Which(name string) string { return lookPath(name, r.Env.Get("PATH")) }
+
+func (r Runner) prepare(ctx context.Context, c Command) (*exec.Cmd, error) {
+	if len(c.Argv) == 0 {
+		return nil, errors.New("the command is empty")
+	}
+	if c.User == "" {
+		c.User = r.RunAs
+	}
+	if c.Umask == nil {
+		c.Umask = r.Umask
+	}
+	env := map[string]string{}
+	if !c.CleanEnv {
+		env = r.Env.All()
+	}
+	attributes, err := r.identity(ctx, c, env)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(env, c.Env)
+
+	program := c.Argv[0]
+	if !strings.ContainsAny(program, pathSeparators) {
+		if program = lookPath(program, env["PATH"]); program == "" {
+			return nil, &exec.Error{Name: c.Argv[0], Err: exec.ErrNotFound}
+		}
+	}
+	cmd := command(ctx, program, c)
+	cmd.Env = make([]string, 0, len(env))
+	for name, text := range env {
+		cmd.Env = append(cmd.Env, name+"="+text)
+	}
+	cmd.Dir, cmd.Stdin, cmd.SysProcAttr, cmd.WaitDelay = c.Dir, c.Stdin, attributes, pipeGrace
+	return cmd, nil
+}

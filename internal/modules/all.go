@@ -1,0 +1,13 @@
+// Package modules lists Salt's modules, each of which has a folder here.
+package modules
+
+import (
+	"github.com/pinch/pinch/internal/engine"
+)
+
+// Registry returns a registry of every built-in module.
+func Registry() *engine.Registry {
+	return engine.NewRegistry(
+	// one module a line
+	)
+}
