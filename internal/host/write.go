@@ -1,0 +1,255 @@
+package host
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// WriteOptions adjusts WriteFile. The zero value keeps all that an existing file has.
+type WriteOptions struct {
+	UID, GID *uint32
+	Mode     *Mode
+	// NewMode is for a file that does not exist yet, when Mode is nil. Zero means 0666 less the process's umask.
+	NewMode Mode
+	// NoFollow replaces a symlink, rather than the file that it leads to.
+	NoFollow bool
+	// Check is given the path of the finished temporary file. Its error is returned as it is, and nothing changes.
+	Check func(temporary string) error
+}
+
+// WriteBytes is WriteFile for content that is in memory.
+func WriteBytes(path string, content []byte, options WriteOptions) error {
+	return WriteFile(path, bytes.NewReader(content), options)
+}
+
+// WriteFile creates or replaces a file, durably and in one step, and keeps its owner, mode and
+// extended attributes. Nobody whom the finished file shuts out can read the content on the way.
+// On any error, the reader's included, the old file stays. A killed process can leave
+// a hidden temporary file, which the next write to the same path removes.
+//
+// A file that is a mount point, such as a container's /etc/hosts, cannot be replaced: it is overwritten instead.
+func WriteFile(path string, content io.Reader, options WriteOptions) error {
+	if !options.NoFollow {
+		path = RealPath(path)
+		if _, err := os.Stat(path); errors.Is(err, syscall.ELOOP) {
+			return writeError(path, err)
+		}
+	}
+	parent, name := filepath.Split(path)
+	dir, err := os.OpenRoot(cmp.Or(parent, "."))
+	if err != nil {
+		return writeError(path, err)
+	}
+	defer dir.Close()
+	return WriteFileIn(dir, name, content, options)
+}
+
+// WriteFileIn is WriteFile for an entry of an open folder. It never follows a symlink,
+// so it is safe in a folder that another user controls.
+func WriteFileIn(dir *os.Root, name string, content io.Reader, options WriteOptions) error {
+	path := filepath.Join(dir.Name(), name)
+	old, err := openOld(dir, name)
+	if err != nil {
+		return writeError(path, err)
+	}
+	defer old.Close()
+	draft, err := newDraft(dir, name)
+	if err != nil {
+		return writeError(path, err)
+	}
+	defer draft.discard()
+
+	if err := draft.fill(content, old, options); err != nil {
+		return writeError(path, err)
+	}
+	if options.Check != nil {
+		if err := options.Check(filepath.Join(dir.Name(), draft.name)); err != nil {
+			return err
+		}
+	}
+	old.Close() // Windows cannot replace an open file
+	if err = draft.rename(name); errors.Is(err, syscall.EBUSY) {
+		err = draft.overwrite(name, options)
+	}
+	return writeError(path, err)
+}
+
+// writeError names the user's file in place of the temporary one.
+func writeError(path string, err error) error {
+	switch cause := err.(type) { //nolint:errorlint // a wrapped error has something to say
+	case nil:
+		return nil
+	case *fs.PathError:
+		err = cause.Err
+	case *os.LinkError:
+		err = cause.Err
+	}
+	return fmt.Errorf("writing %s: %w", path, err)
+}
+
+// RealPath resolves the symlinks in a path, even those that lead to something that does not exist yet.
+func RealPath(path string) string {
+	const maxLinks = 40
+	for range maxLinks {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
+		target, err := os.Readlink(path)
+		parent, name := filepath.Split(path)
+		if err != nil {
+			if len(parent) <= len(filepath.VolumeName(parent))+1 {
+				return path
+			}
+			return filepath.Join(RealPath(parent[:len(parent)-1]), name)
+		}
+		if path = target; !filepath.IsAbs(target) {
+			path = parent + target // not cleaned: ".." depends on the links before it
+		}
+	}
+	return path
+}
+
+// openOld opens the file that is to be replaced. It returns nil if there is none, or just a symlink.
+func openOld(dir *os.Root, name string) (*os.File, error) {
+	info, err := dir.Lstat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case info.Mode()&fs.ModeSymlink != 0:
+		return nil, nil
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	}
+	return dir.OpenFile(name, os.O_RDONLY|openNoWait, 0)
+}
+
+// draft is a temporary file beside the one that it will replace. Its writer holds a lock on it.
+type draft struct {
+	dir  *os.Root
+	name string // "" once it has been renamed
+	file *os.File
+}
+
+// newDraft takes the first free name of a fixed series, so that what a dead writer left is found without a search.
+func newDraft(dir *os.Root, target string) (*draft, error) {
+	const maxWriters = 100
+	digest := sha256.Sum256([]byte(target)) // the target's name may leave no room for more
+	for n := range maxWriters {
+		name := fmt.Sprintf(".pinch-%x-%d~", digest[:8], n)
+		removeAbandoned(dir, name)
+		file, err := dir.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		if errors.Is(err, fs.ErrExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if tryLock(file) && isNamed(file, dir, name) {
+			return &draft{dir, name, file}, nil
+		}
+		file.Close()
+	}
+	return nil, errors.New("too many others are writing it")
+}
+
+func isNamed(file *os.File, dir *os.Root, name string) bool {
+	opened, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := dir.Lstat(name)
+	return err == nil && os.SameFile(opened, named)
+}
+
+func (d *draft) fill(content io.Reader, old *os.File, options WriteOptions) error {
+	if _, err := io.Copy(d.file, content); err != nil {
+		return err
+	}
+	if err := inherit(d.file, old, options); err != nil {
+		return err
+	}
+	return d.file.Sync()
+}
+
+// inherit gives a file the options' owner and mode, or else the old file's. The mode
+// comes last: until then the file is private, and a change of owner clears the set-ID bits.
+func inherit(file, old *os.File, options WriteOptions) error {
+	mode := cmp.Or(options.NewMode, 0o666&^processUmask)
+	if old != nil {
+		info, err := old.Stat()
+		if err != nil {
+			return err
+		}
+		uid, gid := OwnerOf(info)
+		options.UID, options.GID, mode = cmp.Or(options.UID, &uid), cmp.Or(options.GID, &gid), ModeOf(info.Mode())
+	}
+	if err := setOwner(file, options.UID, options.GID); err != nil {
+		return err
+	}
+	if old != nil && old != file {
+		if err := copyAttributes(file, old); err != nil {
+			return err
+		}
+	}
+	return setMode(file, *cmp.Or(options.Mode, &mode))
+}
+
+// setOwner asks for no needless change, which a filesystem without owners would refuse.
+func setOwner(file *os.File, uid, gid *uint32) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	hasUID, hasGID := OwnerOf(info)
+	uid, gid = cmp.Or(uid, &hasUID), cmp.Or(gid, &hasGID)
+	if *uid == hasUID && *gid == hasGID {
+		return nil
+	}
+	if err := file.Chown(int(*uid), int(*gid)); err != nil {
+		return fmt.Errorf("giving it the owner %d:%d: %w", *uid, *gid, errors.Unwrap(err))
+	}
+	return nil
+}
+
+func setMode(file *os.File, mode Mode) error {
+	if info, err := file.Stat(); err != nil || ModeOf(info.Mode()) == mode {
+		return err
+	}
+	return file.Chmod(mode.FileMode())
+}
+
+// overwrite copies the draft into the old file. The part that makes
+// the file longer goes first, so that a full disk can be undone.
+func (d *draft) overwrite(name string, options WriteOptions) error {
+	file, err := d.dir.OpenFile(name, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	oldSize, oldErr := file.Seek(0, io.SeekEnd)
+	size, err := d.file.Seek(0, io.SeekEnd)
+	if err := cmp.Or(oldErr, err, inherit(file, file, options)); err != nil {
+		return err
+	}
+	copyRange := func(from, to int64) error {
+		_, err := io.Copy(io.NewOffsetWriter(file, from), io.NewSectionReader(d.file, from, to-from))
+		return err
+	}
+	shared := min(oldSize, size)
+	if err := copyRange(shared, size); err != nil {
+		return cmp.Or(file.Truncate(oldSize), err)
+	}
+	if err := copyRange(0, shared); err != nil {
+		return err
+	}
+	return cmp.Or(file.Truncate(size), file.Sync())
+}
