@@ -34,10 +34,7 @@ func (r Runner) User(ctx context.Context, name string) (User, error) {
 	if err != nil {
 		return User{}, fmt.Errorf("the user '%s' %w", name, err)
 	}
-	return User{
-		Name: fields[0], Password: fields[1], UID: parseID(fields[2]), GID: parseID(fields[3]),
-		Gecos: fields[4], Home: fields[5], Shell: fields[6],
-	}, nil
+	return parseUser(fields), nil
 }
 
 // Group looks a group up by name or number.
@@ -49,19 +46,85 @@ func (r Runner) Group(ctx context.Context, name string) (Group, error) {
 	return parseGroup(fields), nil
 }
 
-// GroupsOf returns a user's groups: the primary one, then those in the group file.
+// Users returns every user that can be listed.
+func (r Runner) Users(ctx context.Context) ([]User, error) {
+	return listAccounts(ctx, r, "passwd", 7, parseUser)
+}
+
+// Groups returns every group that can be listed.
+func (r Runner) Groups(ctx context.Context) ([]Group, error) {
+	return listAccounts(ctx, r, "group", 4, parseGroup)
+}
+
+func listAccounts[T any](ctx context.Context, r Runner, database string, width int, parse func([]string) T) ([]T, error) {
+	data, err := os.ReadFile("/etc/" + database)
+	text := string(data)
+	if usesDirectory(database) && r.Which("getent") != "" {
+		text, err = Runner{Env: r.Env}.Output(ctx, "getent", database)
+	}
+	var accounts []T
+	for _, fields := range records(text, width) {
+		accounts = append(accounts, parse(fields))
+	}
+	return accounts, err
+}
+
+// LocalGroupsOf returns the groups that name a user as a member in the group file.
+func LocalGroupsOf(name string) ([]Group, error) {
+	data, err := os.ReadFile("/etc/group")
+	var groups []Group
+	for _, fields := range records(string(data), 4) {
+		if group := parseGroup(fields); slices.Contains(group.Members, name) {
+			groups = append(groups, group)
+		}
+	}
+	return groups, err
+}
+
+// GroupsOf returns a user's groups: the primary one, then those in the group file, then a directory's.
 func (r Runner) GroupsOf(ctx context.Context, user User) ([]Group, error) {
 	var groups []Group
 	if primary, err := r.Group(ctx, strconv.FormatUint(uint64(user.GID), 10)); err == nil {
 		groups = append(groups, primary)
 	}
-	data, err := os.ReadFile("/etc/group")
-	for _, fields := range records(string(data), 4) {
-		if group := parseGroup(fields); group.GID != user.GID && slices.Contains(group.Members, user.Name) {
-			groups = append(groups, group)
+	local, err := LocalGroupsOf(user.Name)
+	if err != nil {
+		return nil, err
+	}
+	groups = append(groups, slices.DeleteFunc(local, func(g Group) bool { return g.GID == user.GID })...)
+	if !usesDirectory("group") {
+		return groups, nil
+	}
+	// A directory may refuse to list its groups, and still tell one user's.
+	ids, err := Runner{Env: r.Env}.Output(ctx, "id", "-G", "--", user.Name)
+	if err != nil {
+		return nil, fmt.Errorf("listing the groups of '%s': %w", user.Name, err)
+	}
+	for id := range strings.FieldsSeq(ids) {
+		if slices.ContainsFunc(groups, func(g Group) bool { return g.GID == parseID(id) }) {
+			continue
+		}
+		group, err := r.Group(ctx, id)
+		if err != nil {
+			group = Group{Name: id, GID: parseID(id)}
+		}
+		groups = append(groups, group)
+	}
+	return groups, nil
+}
+
+// usesDirectory reports whether a database has a source such as LDAP or SSSD.
+func usesDirectory(database string) bool {
+	data, _ := os.ReadFile("/etc/nsswitch.conf") // without it there are only the files
+	for line := range strings.Lines(string(data)) {
+		line, _, _ = strings.Cut(line, "#")
+		if sources, ok := strings.CutPrefix(strings.TrimSpace(line), database+":"); ok {
+			return slices.ContainsFunc(strings.Fields(sources), func(source string) bool {
+				return source != "files" && source != "systemd" && !strings.ContainsAny(source, "[]=")
+			})
 		}
 	}
-	return groups, err
+	return false
 }
 
 // account reads the file, and then asks getent, since a static program cannot load the NSS modules for LDAP or SSSD.
@@ -98,6 +161,13 @@ func records(text string, width int) [][]string {
 		}
 	}
 	return all
+}
+
+func parseUser(fields []string) User {
+	return User{
+		Name: fields[0], Password: fields[1], UID: parseID(fields[2]), GID: parseID(fields[3]),
+		Gecos: fields[4], Home: fields[5], Shell: fields[6],
+	}
 }
 
 func parseGroup(fields []string) Group {

@@ -35,7 +35,14 @@ func (e *Environ) All() map[string]string {
 }
 
 // Get returns a variable, or "".
-func (e *Environ) Get(name string) string { return e.All()[name] }
+func (e *Environ) Get(name string) string {
+	if e == nil {
+		return os.Getenv(name)
+	}
+	e.mutex.RLock()
+	defer e.mutex.RUnlock()
+	return e.variables[name]
+}
 
 // Set sets a variable for the rest of the job.
 func (e *Environ) Set(name, text string) {

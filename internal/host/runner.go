@@ -2,13 +2,14 @@
 package host
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
+	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -57,46 +58,72 @@ func (e *ExitError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s exited with status %d: %s", e.Program, e.Code, said), ": ")
 }
 
-// pipeGrace is how long a daemon that a command started may hold its output open.
-const pipeGrace = 2 * time.Second
-
 // Run runs a command. A non-zero exit or a timeout is a result, not an error.
 // When ctx ends, so do the command and its children.
 func (r Runner) Run(ctx context.Context, c Command) (Result, error) {
-	limited := ctx
 	if c.Background {
-		limited = context.WithoutCancel(ctx)
-	} else if c.Timeout > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, c.Timeout)
-		defer cancel()
-	}
-	cmd, err := r.prepare(limited, c)
-	if err != nil {
-		return Result{}, err
-	}
-	var stdout, stderr bytes.Buffer
-	if !c.Background {
-		cmd.Stdout, cmd.Stderr = &stdout, &stderr
-		if c.MergeStderr {
-			cmd.Stderr = &stdout
+		cmd, err := r.start(context.WithoutCancel(ctx), c, nil, nil)
+		if err != nil {
+			return Result{}, err
 		}
-	}
-	if err := cmd.Start(); err != nil {
-		return Result{}, fmt.Errorf("starting %s: %w", c.Argv[0], err)
-	}
-	if c.Background {
 		go cmd.Wait() //nolint:errcheck // only reaps it: nobody waits for its outcome
 		return Result{PID: cmd.Process.Pid}, nil
 	}
-	err = cmd.Wait()
-	if cmd.ProcessState == nil {
+	stdout, err := newCapture()
+	if err != nil {
 		return Result{}, err
 	}
-	return Result{
-		Stdout: stdout.String(), Stderr: stderr.String(), Code: exitCode(cmd.ProcessState), PID: cmd.Process.Pid,
-		TimedOut: errors.Is(limited.Err(), context.DeadlineExceeded),
-	}, context.Cause(ctx)
+	var result Result
+	stderr, err := newCapture()
+	if err == nil {
+		result, err = r.await(ctx, c, stdout.write, stderr.write)
+	}
+	grace, cancel := context.WithTimeout(ctx, pipeGrace)
+	defer cancel()
+	if stderr != nil {
+		result.Stderr = stderr.finish(grace)
+	}
+	result.Stdout = stdout.finish(grace)
+	return result, cmp.Or(context.Cause(ctx), err)
+}
+
+func (r Runner) await(ctx context.Context, c Command, stdout, stderr *os.File) (Result, error) {
+	defer stdout.Close()
+	defer stderr.Close()
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+	}
+	if c.MergeStderr {
+		stderr = stdout
+	}
+	cmd, err := r.start(ctx, c, stdout, stderr)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := cmd.Wait(); cmd.ProcessState == nil {
+		return Result{}, err
+	}
+	code := exitCode(cmd.ProcessState)
+	return Result{Code: code, PID: cmd.Process.Pid, TimedOut: code != 0 && errors.Is(ctx.Err(), context.DeadlineExceeded)}, nil
+}
+
+func (r Runner) start(ctx context.Context, c Command, stdout, stderr io.Writer) (*exec.Cmd, error) {
+	cmd, err := r.prepare(ctx, c, stdout, stderr)
+	if err != nil {
+		return nil, err
+	}
+	err = cmd.Start()
+	if errors.Is(err, fs.ErrPermission) && c.Dir != "" && os.Geteuid() == 0 {
+		if cmd, err = r.prepare(ctx, c, stdout, stderr); err == nil {
+			err = startFromWithin(cmd)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting %s: %w", c.Argv[0], err)
+	}
+	return cmd, nil
 }
 
 // Check runs a command in the C locale and returns its standard output. A non-zero exit is an *ExitError.
@@ -119,7 +146,7 @@ func (r Runner) Output(ctx context.Context, argv ...string) (string, error) {
 // Which returns the path of a program on the job's PATH or in the system's folders, or "".
 func (r Runner) Which(name string) string { return lookPath(name, r.Env.Get("PATH")) }
 
-func (r Runner) prepare(ctx context.Context, c Command) (*exec.Cmd, error) {
+func (r Runner) prepare(ctx context.Context, c Command, stdout, stderr io.Writer) (*exec.Cmd, error) {
 	if len(c.Argv) == 0 {
 		return nil, errors.New("the command is empty")
 	}
@@ -150,6 +177,7 @@ func (r Runner) prepare(ctx context.Context, c Command) (*exec.Cmd, error) {
 	for name, text := range env {
 		cmd.Env = append(cmd.Env, name+"="+text)
 	}
+	cmd.Stdout, cmd.Stderr = stdout, stderr
 	cmd.Dir, cmd.Stdin, cmd.SysProcAttr, cmd.WaitDelay = c.Dir, c.Stdin, attributes, pipeGrace
 	return cmd, nil
 }

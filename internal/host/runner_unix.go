@@ -74,6 +74,9 @@ func (r Runner) identity(ctx context.Context, c Command, env map[string]string) 
 		}
 		credential.Gid = group.GID
 	}
+	if os.Geteuid() != 0 && int(credential.Uid) != os.Geteuid() {
+		return nil, fmt.Errorf("only root can run a command as '%s'; log in as root or use sudo", c.User)
+	}
 	credential.NoSetGroups = os.Geteuid() != 0
 	attributes.Credential = credential
 	return attributes, nil
@@ -84,4 +87,14 @@ func exitCode(state *os.ProcessState) int {
 		return -int(status.Signal())
 	}
 	return state.ExitCode()
+}
+
+// drain leaves a reader on a daemon's output for as long as the daemon holds it.
+// Without one, the daemon's next write would kill it.
+func drain(pipe *os.File) {
+	cat := exec.CommandContext(context.Background(), lookPath("cat", ""))
+	cat.Stdin, cat.Dir, cat.Env, cat.SysProcAttr = pipe, "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+	if cat.Start() == nil {
+		go cat.Wait() //nolint:errcheck // only reaps it
+	}
 }

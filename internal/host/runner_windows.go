@@ -27,3 +27,6 @@ func (Runner) identity(_ context.Context, c Command, _ map[string]string) (*sysc
 }
 
 func exitCode(state *os.ProcessState) int { return state.ExitCode() }
+
+// drain has nothing to do where a write to a closed pipe kills nobody.
+func drain(*os.File) {}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package host
+
+import "os/exec"
+
+func startFromWithin(cmd *exec.Cmd) error { return cmd.Start() }
