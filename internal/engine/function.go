@@ -71,9 +71,15 @@ func (j *Job) Names() []string { return j.Registry.FunctionNames() }
 
 // Call calls a function and returns its value, whatever its exit status.
 func (j *Job) Call(ctx context.Context, name string, args value.Args) (any, error) {
-	result, err := j.Execute(ctx, name, args)
+	result, err := j.Execute(context.WithValue(ctx, directKey{}, false), name, args)
 	return result.Value, err
 }
+
+type directKey struct{}
+
+// Direct reports whether the running function is the one that the operator named,
+// rather than one that a template, a state or another function called.
+func Direct(ctx context.Context) bool { return ctx.Value(directKey{}) == true }
 
 // Execute calls a function and returns its value and exit status.
 func (j *Job) Execute(ctx context.Context, name string, args value.Args) (Return, error) {
@@ -85,7 +91,7 @@ func (j *Job) Execute(ctx context.Context, name string, args value.Args) (Return
 		return Return{}, fmt.Errorf("%s: %w", name, err)
 	}
 	args.Named = function.withoutListed(args.Named)
-	returned, err := function.Call(ctx, j, args)
+	returned, err := function.Call(context.WithValue(ctx, directKey{}, ctx.Value(directKey{}) == nil), j, args)
 	if err != nil {
 		return Return{}, fmt.Errorf("%s: %w", name, err)
 	}
