@@ -3,11 +3,13 @@ package modules
 
 import (
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/modules/cmd"
 )
 
 // Registry returns a registry of every built-in module.
 func Registry() *engine.Registry {
 	return engine.NewRegistry(
+		cmd.Module(),
 	// one module a line
 	)
 }

@@ -1,0 +1,153 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+
+	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/render"
+	"github.com/pinch/pinch/internal/lang/shell"
+	"github.com/pinch/pinch/internal/lang/tree"
+	"github.com/pinch/pinch/internal/lang/value"
+)
+
+// TemplateData holds the variables of a script's template.
+type TemplateData struct {
+	// Defaults holds variables for the script's template.
+	Defaults *value.Dict `arg:"defaults"`
+	// Context holds variables that win over the defaults.
+	Context *value.Dict `arg:"context"`
+}
+
+type scriptArgs struct {
+	// Source is the script: a salt:// or HTTP URL, or a path on the host.
+	Source string `arg:"source,required"`
+	// Args holds the script's arguments, as one line of text.
+	Args string `arg:"args"`
+	Options
+	TemplateData
+}
+
+// script fetches and runs a script, and returns its pid, retcode, stdout and stderr.
+func script(ctx context.Context, job *engine.Job, args scriptArgs) (engine.Return, error) {
+	result, err := args.runScript(ctx, job)
+	return args.returns(result.dict(), result), err
+}
+
+// scriptRetcode fetches a script, renders it with Jinja unless told otherwise, runs it and returns its exit status.
+func scriptRetcode(ctx context.Context, job *engine.Job, args scriptArgs) (engine.Return, error) {
+	args.Template = cmp.Or(args.Template, "jinja")
+	result, err := args.runScript(ctx, job)
+	return args.returns(result.retcode(), result), err
+}
+
+func (s scriptArgs) runScript(ctx context.Context, job *engine.Job) (ran, error) {
+	text, err := s.text(ctx, job)
+	if err != nil {
+		return ran{}, fmt.Errorf("getting the script: %w", err)
+	}
+	name, _, _ := strings.Cut(s.Source, "?")
+	return s.runFile(ctx, job, s.Source, s.Cwd, path.Ext(name), text, func(file string) ([]string, error) {
+		return s.argv(ctx, job, shell.Quote(file)+" "+s.Args)
+	})
+}
+
+func (s scriptArgs) text(ctx context.Context, job *engine.Job) ([]byte, error) {
+	env, file, _ := tree.ParseURL(s.Source, cmp.Or(s.SaltEnv, job.Env()))
+	text, err := job.Files.Read(ctx, env, file)
+	if err != nil || s.Template == "" {
+		return text, err
+	}
+	vars := s.Extra.Clone()
+	vars.Update(s.Defaults)
+	vars.Update(s.Context)
+	rendered, err := s.render(ctx, job, render.File{Env: env, Path: file, Text: text, Vars: vars})
+	return []byte(rendered), err
+}
+
+type codeArgs struct {
+	// Lang is the interpreter, such as perl.
+	Lang string `arg:"lang,required"`
+	// Code is the program's text.
+	Code string `arg:"code,required"`
+	Options
+	// Args lists the program's arguments.
+	Args []string `arg:"args"`
+}
+
+// execCode runs a program's text with an interpreter, and returns its standard output.
+func execCode(ctx context.Context, job *engine.Job, args codeArgs) (engine.Return, error) {
+	result, err := args.runCode(ctx, job)
+	return args.returns(result.Stdout, result), err
+}
+
+// execCodeAll runs a program's text with an interpreter, and returns its pid, retcode, stdout and stderr.
+func execCodeAll(ctx context.Context, job *engine.Job, args codeArgs) (engine.Return, error) {
+	result, err := args.runCode(ctx, job)
+	return args.returns(result.dict(), result), err
+}
+
+func (c codeArgs) runCode(ctx context.Context, job *engine.Job) (ran, error) {
+	return c.runFile(ctx, job, c.Lang, "", "", []byte(c.Code), func(file string) ([]string, error) {
+		return append([]string{c.Lang, file}, c.Args...), nil
+	})
+}
+
+// runFile puts text in a file that only the command's user can read, for as long as the command runs.
+func (o Options) runFile(
+	ctx context.Context, job *engine.Job, label, dir, suffix string, text []byte, argvFor func(file string) ([]string, error),
+) (ran, error) {
+	user := cmp.Or(o.RunAs, job.Host.RunAs)
+	if _, err := o.folder(ctx, job, user); err != nil {
+		return ran{}, err
+	}
+	owner := -1
+	if user != "" {
+		account, err := job.Host.User(ctx, user)
+		if err != nil {
+			return ran{}, err
+		}
+		owner = int(account.UID)
+	}
+	file, err := writeProgram(dir, suffix, text, owner)
+	if err != nil {
+		return ran{}, fmt.Errorf("saving the script: %w", err)
+	}
+	var result ran
+	argv, err := argvFor(file)
+	if err == nil {
+		if o.Background {
+			argv = append([]string{"/bin/sh", "-c", `"$@"; rm -f -- "$0"`, file}, argv...)
+		}
+		result, err = o.execute(ctx, job, label, argv)
+	}
+	if !result.background {
+		_ = os.Remove(file) // a script may remove itself
+	}
+	return result, err
+}
+
+func writeProgram(dir, suffix string, text []byte, owner int) (string, error) {
+	// A child forked meanwhile would hold the file open for writing, and it could not be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	file, err := os.CreateTemp(dir, ".pinch-*"+suffix)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(text)
+	err = errors.Join(err, file.Chmod(0o500))
+	if owner >= 0 {
+		err = errors.Join(err, file.Chown(owner, -1))
+	}
+	if err = errors.Join(err, file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), nil
+}
