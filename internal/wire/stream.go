@@ -1,0 +1,80 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+
+	"github.com/fxamacker/cbor/v2"
+)
+
+// The largest messages, in bytes.
+const (
+	maxMessage = 64 << 20
+	// maxRequest is for what an agent asks, which a controller serves several of at once.
+	maxRequest = 2 << 20
+)
+
+// The options are constants that are known to be valid.
+var (
+	encoding, _ = cbor.EncOptions{}.EncMode()
+	decoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: maxItems}.DecMode()
+)
+
+// Stream is one exchange: messages, and after them perhaps raw bytes.
+type Stream struct {
+	net.Conn
+	sending sync.Mutex
+}
+
+// Send writes messages. It is safe for concurrent use.
+func (s *Stream) Send(messages ...any) error {
+	var frames []byte
+	for _, message := range messages {
+		data, err := encoding.Marshal(message)
+		if err != nil {
+			return err
+		}
+		if len(data) > maxMessage {
+			return tooLarge(len(data), maxMessage)
+		}
+		frames = append(binary.BigEndian.AppendUint32(frames, uint32(len(data))), data...)
+	}
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	_, err := s.Write(frames)
+	return err
+}
+
+// Receive reads a message.
+func (s *Stream) Receive(message any) error { return receive(s, message, maxMessage) }
+
+func receive(r io.Reader, message any, limit int) error {
+	var header [4]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
+		return err
+	}
+	size := int64(binary.BigEndian.Uint32(header[:]))
+	if size > int64(limit) {
+		return tooLarge(size, limit)
+	}
+	// The buffer grows with what arrives, not with what the header promises.
+	var data bytes.Buffer
+	if _, err := io.CopyN(&data, r, size); errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	} else if err != nil {
+		return err
+	}
+	if err := decoding.Unmarshal(data.Bytes(), message); err != nil {
+		return fmt.Errorf("malformed message: %w", err)
+	}
+	return nil
+}
+
+func tooLarge[N int | int64](size N, limit int) error {
+	return fmt.Errorf("a message of %d bytes is over the tunnel's limit of %d MiB", size, limit>>20)
+}
