@@ -4,11 +4,13 @@ package modules
 import (
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/modules/cmd"
+	"github.com/pinch/pinch/internal/modules/pkg"
 )
 
 // Registry returns a registry of every built-in module.
 func Registry() *engine.Registry {
 	return engine.NewRegistry(
+		pkg.Module(),
 		cmd.Module(),
 	// one module a line
 	)
