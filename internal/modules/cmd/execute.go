@@ -41,10 +41,10 @@ func (r ran) dict() *value.Dict {
 func (o Options) run(ctx context.Context, job *engine.Job, command any) (ran, error) {
 	if line, ok := command.(string); ok && o.Template != "" {
 		var err error
-		if command, err = o.render(ctx, job, render.File{Path: "<command>", Text: []byte(line)}); err != nil {
+		if command, err = o.render(ctx, job, "<command>", line); err != nil {
 			return ran{}, err
 		}
-		if o.Cwd, err = o.render(ctx, job, render.File{Path: "<cwd>", Text: []byte(o.Cwd)}); err != nil {
+		if o.Cwd, err = o.render(ctx, job, "<cwd>", o.Cwd); err != nil {
 			return ran{}, err
 		}
 	}
@@ -55,13 +55,12 @@ func (o Options) run(ctx context.Context, job *engine.Job, command any) (ran, er
 	return o.execute(ctx, job, value.Str(command), argv)
 }
 
-func (o Options) render(ctx context.Context, job *engine.Job, file render.File) (string, error) {
+func (o Options) render(ctx context.Context, job *engine.Job, name, text string) (string, error) {
 	renderer, err := job.Renderer(ctx)
 	if err != nil {
 		return "", err
 	}
-	file.Env = cmp.Or(file.Env, o.SaltEnv, job.Env())
-	return renderer.Text(ctx, o.Template, file)
+	return renderer.Text(ctx, o.Template, render.File{Env: cmp.Or(o.SaltEnv, job.Env()), Path: name, Text: []byte(text)})
 }
 
 func (o Options) shell(job *engine.Job) string {

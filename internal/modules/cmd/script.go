@@ -11,10 +11,10 @@ import (
 	"syscall"
 
 	"github.com/pinch/pinch/internal/engine"
-	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/lang/tree"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/internal/fetch"
 )
 
 // TemplateData holds the variables of a script's template.
@@ -53,22 +53,24 @@ func (s scriptArgs) runScript(ctx context.Context, job *engine.Job) (ran, error)
 		return ran{}, fmt.Errorf("getting the script: %w", err)
 	}
 	name, _, _ := strings.Cut(s.Source, "?")
-	return s.runFile(ctx, job, s.Source, s.Cwd, path.Ext(name), text, func(file string) ([]string, error) {
+	return s.runFile(ctx, job, fetch.Redact(s.Source), s.Cwd, path.Ext(name), text, func(file string) ([]string, error) {
 		return s.argv(ctx, job, shell.Quote(file)+" "+s.Args)
 	})
 }
 
 func (s scriptArgs) text(ctx context.Context, job *engine.Job) ([]byte, error) {
-	env, file, _ := tree.ParseURL(s.Source, cmp.Or(s.SaltEnv, job.Env()))
-	text, err := job.Files.Read(ctx, env, file)
-	if err != nil || s.Template == "" {
-		return text, err
+	source := s.Source
+	if env, file, ok := tree.ParseURL(source, s.SaltEnv); ok && env != "" {
+		source = "salt://" + file + "?saltenv=" + env
 	}
-	vars := s.Extra.Clone()
-	vars.Update(s.Defaults)
-	vars.Update(s.Context)
-	rendered, err := s.render(ctx, job, render.File{Env: env, Path: file, Text: text, Vars: vars})
-	return []byte(rendered), err
+	file, err := fetch.Locate(ctx, job, source)
+	if err == nil {
+		file, err = fetch.Templating{Template: s.Template, Context: s.Context, Defaults: s.Defaults}.Render(ctx, job, file, s.Extra)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return file.Read(ctx)
 }
 
 type codeArgs struct {
