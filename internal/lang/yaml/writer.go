@@ -192,3 +192,14 @@ func (w *writer) blockHeader(text string, mark byte) {
 	w.character('\n')
 	w.afterSpace = true
 }
+
+// Quote returns text in YAML's single (') or double (") quotes, in ASCII if double, and never folded.
+func Quote(text string, quote byte) string {
+	w := writer{Style: Style{ASCII: true}}
+	if quote == '"' {
+		w.escaped(text, false)
+	} else {
+		w.flowing(strings.ReplaceAll(text, "'", "''"), false)
+	}
+	return string(quote) + w.out.String() + string(quote)
+}
