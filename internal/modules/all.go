@@ -4,15 +4,29 @@ package modules
 import (
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/modules/cmd"
+	"github.com/pinch/pinch/internal/modules/config"
+	"github.com/pinch/pinch/internal/modules/defaults"
+	"github.com/pinch/pinch/internal/modules/grains"
 	"github.com/pinch/pinch/internal/modules/group"
+	"github.com/pinch/pinch/internal/modules/log"
+	"github.com/pinch/pinch/internal/modules/match"
+	"github.com/pinch/pinch/internal/modules/pillar"
 	"github.com/pinch/pinch/internal/modules/pkg"
 	"github.com/pinch/pinch/internal/modules/shadow"
+	"github.com/pinch/pinch/internal/modules/slsutil"
 	"github.com/pinch/pinch/internal/modules/user"
 )
 
 // Registry returns a registry of every built-in module.
 func Registry() *engine.Registry {
 	return engine.NewRegistry(
+		config.Module(),
+		defaults.Module(),
+		grains.Module(),
+		log.Module(),
+		match.Module(),
+		pillar.Module(),
+		slsutil.Module(),
 		shadow.Module(),
 		group.Module(),
 		user.Module(),
