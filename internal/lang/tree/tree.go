@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -36,6 +37,18 @@ type Listing struct {
 	Files    []string // with the links that lead to files
 	Dirs     []string
 	Symlinks map[string]string // each link's target
+}
+
+// States returns the names of the SLS files, sorted.
+func (l Listing) States() []string {
+	var names []string
+	for _, file := range l.Files {
+		if name, ok := strings.CutSuffix(file, ".sls"); ok {
+			names = append(names, strings.ReplaceAll(strings.TrimSuffix(name, "/init"), "/", "."))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // ParseURL splits salt://PATH?saltenv=ENV. The environment defaults to env.

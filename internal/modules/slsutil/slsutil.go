@@ -11,6 +11,7 @@ import (
 	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/tree"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/internal/fetch"
 )
 
 // Module returns the slsutil module.
@@ -138,6 +139,9 @@ func readInto(ctx context.Context, job *engine.Job, file *render.File, url strin
 	if env, path, ok := tree.ParseURL(url, file.Env); ok {
 		file.Env, file.Path = env, path
 		file.Text, err = job.Files.Read(ctx, env, path)
+	} else if url != "" {
+		file.Path = fetch.Redact(url)
+		file.Text, err = fetch.Read(ctx, job, url)
 	}
 	return err
 }
