@@ -12,6 +12,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/match"
 	"github.com/pinch/pinch/internal/modules/pillar"
 	"github.com/pinch/pinch/internal/modules/pkg"
+	"github.com/pinch/pinch/internal/modules/service"
 	"github.com/pinch/pinch/internal/modules/shadow"
 	"github.com/pinch/pinch/internal/modules/slsutil"
 	"github.com/pinch/pinch/internal/modules/user"
@@ -20,6 +21,7 @@ import (
 // Registry returns a registry of every built-in module.
 func Registry() *engine.Registry {
 	return engine.NewRegistry(
+		service.Module(),
 		config.Module(),
 		defaults.Module(),
 		grains.Module(),
