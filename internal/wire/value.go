@@ -17,6 +17,29 @@ func (v Value) Dict() *value.Dict {
 	return dict
 }
 
+// Weight estimates the bytes that the value takes in memory.
+func (v Value) Weight() int { return weigh(v.Any) }
+
+func weigh(v any) int {
+	const overhead = 48
+	weight := overhead
+	items, _ := value.Items(v)
+	for _, item := range items {
+		weight += weigh(item)
+	}
+	switch v := v.(type) {
+	case string, value.Bytes:
+		weight += len(value.Raw(v))
+	case *big.Int:
+		weight += v.BitLen() / 8
+	case *value.Dict:
+		for key, item := range v.All() {
+			weight += weigh(key) + weigh(item)
+		}
+	}
+	return weight
+}
+
 // flat is a value in prefix order. Unlike nested CBOR, its size bounds the memory that decoding it takes.
 type flat struct {
 	_      struct{} `cbor:",toarray"`

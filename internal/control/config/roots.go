@@ -28,6 +28,10 @@ func (r Roots) Dirs() []string {
 }
 
 func (c *Config) roots(option, fallback string) (Roots, error) {
+	// salt-call's --file-root and --pillar-root.
+	if dir := c.Options.Text(strings.TrimSuffix(option, "s")); dir != "" {
+		return Roots{{Env: "base", Dir: c.Path(dir)}}, nil
+	}
 	if c.Options.Get(option) == nil {
 		return Roots{{Env: "base", Dir: c.Path(fallback)}}, nil
 	}

@@ -1,0 +1,36 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/wire"
+)
+
+// controller is a job's engine.Controller, across the tunnel.
+type controller struct {
+	peer wire.Peer
+	job  *engine.Job
+}
+
+func (c controller) Pillar(ctx context.Context, request engine.PillarRequest) (*value.Dict, error) {
+	quick := c.job.Grains.Clone()
+	var slow []string
+	for _, name := range quick.Names() {
+		if quick.IsLazy(name) {
+			slow = append(slow, name)
+			quick.Delete(name)
+		}
+	}
+	pillar, err := wire.CompilePillar.Call(ctx, c.peer, wire.PillarRequest{
+		Env: request.Env, PillarEnv: request.PillarEnv, Encoding: request.Encoding,
+		Override: wire.Value{Any: request.Override}, Grains: wire.Value{Any: quick}, SlowGrains: slow,
+	})
+	return pillar.Dict(), err
+}
+
+func (c controller) Ask(ctx context.Context, service string, args value.Args) (any, error) {
+	answer, err := wire.AskService.Call(ctx, c.peer, wire.Question{Service: service, Args: wire.PackArgs(args)})
+	return answer.Any, err
+}

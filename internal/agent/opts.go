@@ -1,0 +1,37 @@
+package agent
+
+import "github.com/pinch/pinch/internal/lang/value"
+
+// withDefaults puts the options that a controller sent over those of a minion that has none set.
+func withDefaults(given *value.Dict) *value.Dict {
+	opts := value.NewDict(
+		// Formulas switch features off unless they believe that they run under salt-call.
+		"__cli", "salt-call",
+		"__role", "minion",
+		"file_client", "local",
+		"master", "salt",
+		"user", "root",
+		"root_dir", "/",
+		"config_dir", "/etc/salt",
+		"conf_file", "/etc/salt/minion",
+		"cachedir", "/var/cache/salt/minion",
+		"pki_dir", "/etc/salt/pki/minion",
+		"test", false,
+		"failhard", false,
+		"saltenv", nil,
+		"pillarenv", nil,
+		"renderer", "jinja|yaml",
+		"hash_type", "sha256",
+		"state_top", "top.sls",
+		"state_auto_order", true,
+		"state_aggregate", false,
+		"top_file_merging_strategy", "merge",
+		"default_top", "base",
+		"pillar_source_merging_strategy", "smart",
+		"pillar_merge_lists", false,
+		"pillar_raise_on_missing", false,
+		"grains", value.NewDict(),
+	)
+	opts.Update(given)
+	return opts
+}

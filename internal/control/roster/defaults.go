@@ -1,0 +1,94 @@
+package roster
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pinch/pinch/internal/control/config"
+	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/source"
+	"github.com/pinch/pinch/internal/lang/value"
+)
+
+// optionFields are the fields whose default is the option, or the flag, ssh_FIELD.
+var optionFields = []string{
+	"user", "port", "passwd", "priv", "priv_passwd", "timeout", "sudo", "sudo_user", "tty",
+	"identities_only", "remote_port_forwards",
+}
+
+// aliases are other tools' names for fields.
+var aliases = [][2]string{{"username", "user"}, {"password", "passwd"}}
+
+// defaults are what a host's entry is laid over.
+type defaults struct {
+	config     *config.Config
+	fields     *value.Dict
+	sshOptions []string
+}
+
+func defaultsOf(c *config.Config) (defaults, error) {
+	settings, err := config.Settings[struct {
+		Defaults   *value.Dict `arg:"roster_defaults"`
+		SSHOptions []string    `arg:"ssh_options"`
+	}](c)
+	d := defaults{config: c, fields: value.NewDict(), sshOptions: settings.SSHOptions}
+	for _, field := range optionFields {
+		if v := c.Options.Get("ssh_" + field); v != nil {
+			d.fields.Set(field, v)
+		}
+	}
+	overlay(d.fields, settings.Defaults)
+	return d, err
+}
+
+// overlay copies fields, under their main names. A null does not erase a default.
+func overlay(fields, over *value.Dict) {
+	for key, v := range over.All() {
+		if v != nil {
+			fields.Set(key, v)
+		}
+	}
+	for _, alias := range aliases {
+		if v := over.Get(alias[0]); v != nil && over.Get(alias[1]) == nil {
+			fields.Set(alias[1], v)
+		}
+		fields.Delete(alias[0])
+	}
+}
+
+func (d defaults) complete(host Host) (Host, error) {
+	fields := value.NewDict("host", host.ID)
+	fields.Update(d.fields)
+	overlay(fields, host.Fields)
+	host.Fields = fields
+	if err := d.tidy(fields); err != nil {
+		return host, source.Errorf(host.Pos, "the host '%s': %w", host.ID, err)
+	}
+	return host, nil
+}
+
+func (d defaults) tidy(fields *value.Dict) error {
+	if given := fields.Get("port"); given != nil {
+		port, err := bind.As[int](given)
+		if err != nil || port < 1 || port > 65535 {
+			return fmt.Errorf("its port must be a number from 1 to 65535, not %s", value.Repr(given))
+		}
+		fields.Set("port", port)
+	}
+	for _, name := range []string{"grains", "minion_opts"} {
+		if _, err := bind.As[*value.Dict](fields.Get(name)); err != nil {
+			return fmt.Errorf("its %s %w", name, err)
+		}
+	}
+	if priv := fields.Text("priv"); priv != "" && priv != "agent-forwarding" {
+		fields.Set("priv", d.config.Path(priv))
+	}
+	if len(d.sshOptions) > 0 {
+		own, err := bind.As[[]string](fields.Get("ssh_options"))
+		if err != nil {
+			return fmt.Errorf("its ssh_options %w", err)
+		}
+		fields.Set("ssh_options", slices.Concat(own, d.sshOptions))
+	}
+	return nil
+}
