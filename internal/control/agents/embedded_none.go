@@ -1,0 +1,7 @@
+//go:build !packed
+
+package agents
+
+import "embed"
+
+var embedded embed.FS

@@ -1,0 +1,99 @@
+package agents
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+// A packed agent is a gzip file named OS-ARCH.gz. Its header's comment holds the Digest, so listing it unpacks nothing.
+
+// Pack writes a program as a packed agent, unless the target already holds it.
+func Pack(program, target string) error {
+	digest, err := digestFile(program)
+	if err != nil {
+		return err
+	}
+	if old, err := unpack(os.DirFS(filepath.Dir(target)), filepath.Base(target)); err == nil && old.Digest == digest {
+		return nil
+	}
+	comment, err := json.Marshal(digest)
+	if err != nil {
+		return err
+	}
+	data, err := compress(program, gzip.DefaultCompression, string(comment))
+	if err != nil {
+		return err
+	}
+	// An interrupted build must not leave a good header on half a file.
+	if err := os.WriteFile(target+".new", data, 0o644); err != nil {
+		return err
+	}
+	return os.Rename(target+".new", target)
+}
+
+func compress(program string, level int, comment string) ([]byte, error) {
+	file, err := os.Open(program)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var data bytes.Buffer
+	writer, err := gzip.NewWriterLevel(&data, level)
+	if err != nil {
+		return nil, err
+	}
+	writer.Comment = comment
+	_, err = io.Copy(writer, file)
+	err = errors.Join(err, writer.Close())
+	return data.Bytes(), err
+}
+
+func unpackAll(files fs.FS) ([]Binary, error) {
+	names, err := fs.Glob(files, "packed/*.gz")
+	if err != nil {
+		return nil, err
+	}
+	binaries := make([]Binary, len(names))
+	for i, name := range names {
+		if binaries[i], err = unpack(files, name); err != nil {
+			return nil, fmt.Errorf("reading the agent %s: %w", name, err)
+		}
+	}
+	return binaries, nil
+}
+
+func unpack(files fs.FS, name string) (Binary, error) {
+	binary := Binary{
+		Platform: strings.Replace(strings.TrimSuffix(path.Base(name), ".gz"), "-", "/", 1),
+		Packed:   true,
+		Gzip:     sync.OnceValues(func() ([]byte, error) { return fs.ReadFile(files, name) }),
+	}
+	binary.Open = func() (io.ReadCloser, error) {
+		data, err := binary.Gzip()
+		if err != nil {
+			return nil, err
+		}
+		return gzip.NewReader(bytes.NewReader(data))
+	}
+	file, err := files.Open(name)
+	if err != nil {
+		return Binary{}, err
+	}
+	defer file.Close()
+	reader, err := gzip.NewReader(file)
+	if err != nil {
+		return Binary{}, err
+	}
+	err = json.Unmarshal([]byte(reader.Comment), &binary.Digest)
+	return binary, err
+}

@@ -1,0 +1,210 @@
+package posix
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pinch/pinch/internal/control/agents"
+)
+
+var (
+	//go:embed stub.sh
+	stubSource string
+	//go:embed receive.sh
+	receiveSource string
+
+	stub = sync.OnceValue(func() string {
+		commentsAndIndents := regexp.MustCompile(`(?m)^\s*(#.*\n\s*)*`)
+		return commentsAndIndents.ReplaceAllString(receiveSource+stubSource, "")
+	})
+)
+
+// maxTries bounds the runs of the stub for one start. Each retry has ruled out a cached copy or a full folder.
+const maxTries = 9
+
+// Agent says which agent to start, and where to keep it.
+type Agent struct {
+	Binaries []agents.Binary
+	// Dir, if set, is the only place for the cache.
+	Dir  string
+	Wipe bool
+}
+
+// StartAgent starts the agent, uploading it if need be, and returns its stream. The context bounds only the start.
+func (h *Host) StartAgent(ctx context.Context, agent Agent, bootstrap Bootstrap) (io.ReadWriteCloser, error) {
+	launch := h.setUmask() + "launch --wipe=" + strconv.FormatBool(agent.Wipe)
+	calls := "provide\n" + launch
+	switch {
+	case bootstrap.Empty(), bootstrap.Deferred && agent.Wipe:
+	case bootstrap.Deferred:
+		calls = "if due; then provide; true >$pending; else provide; fi\n" + launch
+	default:
+		if !bootstrap.Forced {
+			s, err := h.runStub(ctx, agent, "due && { say due; exit; }\n"+calls)
+			if !errors.Is(err, errBootstrapDue) {
+				return serve(s, err)
+			}
+		}
+		if err := h.bootstrapWithAgent(ctx, agent, bootstrap); err != nil {
+			return nil, err
+		}
+	}
+	return serve(h.runStub(ctx, agent, calls))
+}
+
+var errBootstrapDue = errors.New("the host is due its bootstrap")
+
+// stubRun is what the controller knows while it talks to the stub.
+type stubRun struct {
+	*Host
+	agent Agent
+	// distrust has the stub ignore a cached agent, and skip has it pass over that many places for the upload.
+	distrust bool
+	skip     int
+	// unwritten tells why those places were passed over.
+	unwritten []string
+}
+
+// runStub runs the stub with some calls of its functions, until it says "serving" or "done".
+func (h *Host) runStub(ctx context.Context, agent Agent, calls string) (*session, error) {
+	run := stubRun{Host: h, agent: agent}
+	for try := 1; ; try++ {
+		s, err := h.start(ctx, script{text: run.header() + stub() + calls, public: true})
+		if err != nil {
+			return nil, err
+		}
+		retry, err := run.converse(s)
+		if err == nil {
+			return s, nil
+		}
+		s.abandon()
+		if !retry || try == maxTries {
+			return nil, err
+		}
+		h.Log.Debug("trying the agent again", "after", err)
+	}
+}
+
+func (r *stubRun) header() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "thin_dir=%s skip=%d distrust=\n", quotePath(r.agent.Dir), r.skip)
+	if r.distrust {
+		text.WriteString("distrust=yes\n")
+	}
+	text.WriteString("identify() { case $1 in\n")
+	for _, b := range r.agent.Binaries {
+		if pattern := unamePattern(b.Platform); pattern != "" {
+			fmt.Fprintf(&text, "%s) name=%s sha256=%s crc=%d size=%d ;;\n", pattern, cacheName(b), Quote(b.SHA256), b.CRC, b.Size)
+		}
+	}
+	return text.String() + "*) false ;; esac; }\n"
+}
+
+func cacheName(b agents.Binary) string {
+	return fmt.Sprintf("pinch-agent-%.16s", b.SHA256)
+}
+
+// converse answers the stub. On failure, it reports whether another run could do better.
+func (r *stubRun) converse(s *session) (retry bool, err error) {
+	timeout := max(r.Timeout, patience)
+	timer := s.limit(timeout, "the agent")
+	defer timer.Stop()
+	cached, uploaded := false, false
+	for {
+		word, rest, err := s.hear()
+		if _, exited := errors.AsType[*exitError](err); exited {
+			r.distrust = true
+			return cached, fmt.Errorf("could not start the agent: it %w", err)
+		}
+		if err != nil {
+			return false, err
+		}
+		switch {
+		case word == "serving", word == "done":
+			return false, nil
+		case word == "cached":
+			cached = true
+		case word == "send" && !uploaded:
+			uploaded = true
+			if err := r.upload(s, rest, func() { timer.Reset(timeout) }); err != nil {
+				return false, err
+			}
+		default:
+			return word == "unwritten", r.failure(s, word, Excerpt(rest))
+		}
+	}
+}
+
+// failure explains something that the stub said before it gave up.
+func (r *stubRun) failure(s *session, word, rest string) error {
+	switch word {
+	case "due":
+		return errBootstrapDue
+	case "unsupported":
+		platforms := make([]string, len(r.agent.Binaries))
+		for i, b := range r.agent.Binaries {
+			platforms[i] = b.Platform
+		}
+		return fmt.Errorf("this pinch has no agent for %s, only for %s; `make build` adds more", rest, strings.Join(platforms, ", "))
+	case "unwritten":
+		count, dir, _ := strings.Cut(rest, " ")
+		r.skip, _ = strconv.Atoi(count)
+		select { // Standard error may trail behind.
+		case <-s.done:
+		case <-time.After(time.Second):
+		}
+		r.unwritten = append(r.unwritten, fmt.Sprintf("could not write the agent to %s%s", dir, afterColon(s.diagnostics())))
+		return errors.New(strings.Join(r.unwritten, "\n"))
+	case "homeless":
+		if len(r.unwritten) > 0 {
+			return fmt.Errorf("%s\nFree some space on the host, or set thin_dir to a folder that has some", strings.Join(r.unwritten, "\n"))
+		}
+		if r.agent.Dir != "" {
+			return fmt.Errorf("thin_dir %s is full, read-only or mounted noexec, or Pinch's folder in it is someone else's", r.agent.Dir)
+		}
+		return errors.New("the host has no folder where the agent can be written and run: all are full, read-only or noexec; set thin_dir")
+	case "damaged":
+		return errors.New("the agent arrived damaged, so it was not run; if the connection goes through a terminal, set 'tty: True'")
+	}
+	return fmt.Errorf("the host's shell gave an unexpected answer, %q", Excerpt(word))
+}
+
+// upload starts sending the agent that the stub asked for, with "gzip NAME" or "plain NAME".
+func (r *stubRun) upload(s *session, request string, progress func()) error {
+	format, name, _ := strings.Cut(request, " ")
+	i := slices.IndexFunc(r.agent.Binaries, func(b agents.Binary) bool { return cacheName(b) == name })
+	if i < 0 {
+		return fmt.Errorf("the host asked for an unknown agent, %q", Excerpt(name))
+	}
+	binary := r.agent.Binaries[i]
+	r.Log.Debug("uploading the agent", "platform", binary.Platform)
+	if format == "gzip" && (binary.Packed || !r.Near) {
+		data, err := binary.Gzip()
+		if err != nil {
+			return err
+		}
+		s.sendLine(fmt.Sprint("gzip ", len(data)))
+		go s.feed(bytes.NewReader(data), progress)
+		return nil
+	}
+	program, err := binary.Open()
+	if err != nil {
+		return err
+	}
+	s.sendLine(fmt.Sprint("plain ", binary.Size))
+	go func() {
+		defer program.Close()
+		s.feed(io.LimitReader(program, binary.Size), progress)
+	}()
+	return nil
+}

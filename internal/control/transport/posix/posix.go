@@ -1,0 +1,86 @@
+// Package posix drives a host that has a POSIX shell: it runs commands, through sudo if asked, and starts the agent.
+//
+// A login shell, which may be csh or fish, only ever sees one simple command that starts /bin/sh.
+package posix
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Runner starts programs on a host.
+type Runner interface {
+	// Start has the host's shell run a command line. The context bounds only the start.
+	Start(ctx context.Context, line string, stdout, stderr io.Writer) (Process, error)
+}
+
+// Process is a running command. Writes go to its standard input, which Close ends.
+type Process interface {
+	io.WriteCloser
+	// Wait returns the exit status once all output is written, or an error if there is no status.
+	Wait() (int, error)
+	// Hangup lets go of the process, which may run on.
+	Hangup()
+	// Terminate asks the process to stop.
+	Terminate()
+}
+
+// Host is a machine reached through a Runner.
+type Host struct {
+	Runner Runner
+	// Indirect limits the Runner to starting /bin/sh alone, for wrappers that may or may not parse their arguments again.
+	Indirect bool
+	// Terminal says that commands get a terminal.
+	Terminal bool
+	// Near says that sending is quicker than compressing.
+	Near bool
+	// Sudo is nil when commands run as the login user.
+	Sudo *Sudo
+	// Path replaces PATH; variables in it are expanded.
+	Path string
+	// Umask, if set, applies to the agent and to commands.
+	Umask *uint32
+	// Timeout bounds the wait for a shell.
+	Timeout time.Duration
+	Log     *slog.Logger
+}
+
+// Quote makes text one word of a POSIX shell.
+func Quote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+var variable = regexp.MustCompile(`\$(\w+|\{\w+\})`)
+
+// quotePath is Quote, except that variables and a leading ~/ are left for the host to expand.
+func quotePath(text string) string {
+	if rest, ok := strings.CutPrefix(text, "~/"); ok {
+		text = "$HOME/" + rest
+	}
+	return variable.ReplaceAllString(Quote(text), `'"$0"'`)
+}
+
+// encode turns a script into one line for `printf %b`, which means the same between single quotes in every shell.
+func encode(script string) string {
+	var line strings.Builder
+	for _, b := range []byte(script) {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' || b == '!' {
+			fmt.Fprintf(&line, `\0%03o`, b)
+		} else {
+			line.WriteByte(b)
+		}
+	}
+	return line.String()
+}
+
+func (h *Host) setUmask() string {
+	if h.Umask == nil {
+		return ""
+	}
+	return fmt.Sprintf("umask %04o\n", *h.Umask)
+}

@@ -1,0 +1,4 @@
+# Copies SIZE bytes of the input, and leaves it open. POSIX only lately gave head its -c.
+receive() {
+  if [ "$(echo xy | head -c 1 2>/dev/null)" = x ]; then head -c "$1"; else dd bs=1 count="$1" 2>/dev/null; fi
+}

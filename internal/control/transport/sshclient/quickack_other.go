@@ -1,0 +1,9 @@
+//go:build !linux
+
+package sshclient
+
+import "net"
+
+func quickAck(net.Conn) func() {
+	return func() {}
+}
