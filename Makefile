@@ -1,0 +1,24 @@
+PREFIX ?= /usr/local
+# The platforms whose agents pinch carries, as OS-ARCH.
+AGENTS ?= linux-amd64 linux-arm64
+
+GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
+PACKED := internal/control/agents/packed
+
+.PHONY: build agents install
+
+build: agents
+	$(GO_BUILD) -tags packed -o bin/ ./cmd/pinch
+
+agents: $(AGENTS:%=agent-%)
+	@rm -f $(filter-out $(AGENTS:%=$(PACKED)/%.gz),$(wildcard $(PACKED)/*))
+
+# Without VCS stamps, a commit that leaves the agent as it was does not make every host fetch it again.
+agent-%:
+	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) $(GO_BUILD) -buildvcs=false -o bin/agents/$* ./cmd/pinch-agent
+	@mkdir -p $(PACKED)
+	GOOS= GOARCH= go run -trimpath ./internal/control/agents/pack bin/agents/$* $(PACKED)/$*.gz
+
+install: build
+	install -d $(DESTDIR)$(PREFIX)/bin
+	install -m 755 bin/pinch $(DESTDIR)$(PREFIX)/bin/
