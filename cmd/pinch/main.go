@@ -1,0 +1,17 @@
+// Pinch applies a Salt tree to hosts over SSH, with nothing installed on them.
+package main
+
+import (
+	"os"
+
+	"github.com/pinch/pinch/internal/agent"
+	"github.com/pinch/pinch/internal/cli"
+)
+
+func main() {
+	// A build that embeds no agents uploads itself.
+	if agent.Launched(os.Args) {
+		os.Exit(agent.Launch(os.Args))
+	}
+	os.Exit(cli.Main(os.Args))
+}

@@ -1,0 +1,20 @@
+package cli
+
+var loginFlags = []flag{
+	{"user", "", textFlag, "ssh_user", "log in as `USER` where the roster names none"},
+	{"priv", "", pathFlag, "ssh_priv", "log in with the private key in `FILE`"},
+	{"priv-passwd", "", textFlag, "ssh_priv_passwd", "the `PASSPHRASE` of that key"},
+	{"passwd", "", textFlag, "ssh_passwd", "log in with this `PASSWORD`"},
+	{"askpass", "", switchFlag, "ssh_askpass", "ask for the password"},
+	{"key-deploy", "", switchFlag, "ssh_key_deploy", "install this folder's key on hosts that only take the password"},
+	{"identities-only", "", switchFlag, "ssh_identities_only", "offer only the configured key, not those of ssh-agent"},
+	{"sudo", "", switchFlag, "ssh_sudo", "run as root through sudo"},
+	{"ignore-host-keys", "i", switchFlag, "ignore_host_keys", "record unknown host keys without asking; changed ones are still refused"},
+	{"no-host-keys", "", switchFlag, "no_host_keys", "do not check host keys at all"},
+	{"ssh-option", "", listFlag, "ssh_options", "an `OPTION` as for ssh -o; may be repeated"},
+	{"remote-port-forwards", "", textFlag, "ssh_remote_port_forwards", "forward these `PORTS` of the host, as for ssh -R, separated by commas"},
+	{"timeout", "", textFlag, "ssh_timeout", "give up connecting after `SECONDS`; a duration such as 5m keeps trying"},
+	{"pre-flight", "", switchFlag, "ssh_run_pre_flight", "run the bootstrap steps even on hosts that were reached before"},
+	{"wipe", "w", switchFlag, "ssh_wipe", "remove the agent from the host afterwards"},
+	{"rand-thin-dir", "W", switchFlag, "rand_thin_dir", "keep the agent in a random folder, and remove it afterwards"},
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/pinch/pinch/internal/cli/output"
+	"github.com/pinch/pinch/internal/control/config"
+	"github.com/pinch/pinch/internal/control/fleet"
+	"github.com/pinch/pinch/internal/lang/value"
+)
+
+type reportSettings struct {
+	Format       string `arg:"output"`
+	Indent       *int   `arg:"output_indent"`
+	File         string `arg:"output_file"`
+	Append       bool   `arg:"output_file_append"`
+	Static       bool   `arg:"static"`
+	Color        bool   `arg:"color" default:"true"`
+	NoColor      bool   `arg:"no_color"`
+	ForceColor   bool   `arg:"force_color"`
+	StateOutput  string `arg:"state_output" default:"full"`
+	StateVerbose bool   `arg:"state_verbose" default:"true"`
+}
+
+// report prints results as they come or, if it is static, all together at the end.
+type report struct {
+	*app
+	options output.Options
+	static  bool
+	file    *os.File // nil for standard output
+	held    []fleet.Result
+	// failure is the first fault in printing. The hosts carry on all the same.
+	failure error
+}
+
+func (a *app) newReport(c *config.Config, call fleet.Call) (*report, error) {
+	settings, err := config.Settings[reportSettings](c)
+	if err != nil {
+		return nil, err
+	}
+	usual := "nested"
+	if strings.HasPrefix(call.Function, "state.") && !strings.HasPrefix(call.Function, "state.show_") {
+		usual = "highstate"
+	}
+	wanted := settings.Color && settings.File == "" && a.console.colorful(a.console.stdout)
+	r := &report{app: a, static: settings.Static, options: output.Options{
+		Format: cmp.Or(settings.Format, usual), Indent: settings.Indent,
+		Color:       settings.ForceColor || wanted && !settings.NoColor,
+		StateOutput: settings.StateOutput, StateVerbose: settings.StateVerbose,
+	}}
+	if err := r.options.Check(); err != nil {
+		return nil, err
+	}
+	if settings.File != "" {
+		mode := os.O_TRUNC
+		if settings.Append {
+			mode = os.O_APPEND
+		}
+		if r.file, err = openPrivate(c.Path(settings.File), mode); err != nil {
+			return nil, fmt.Errorf("opening the output file: %w", err)
+		}
+	}
+	return r, nil
+}
+
+func (r *report) add(result fleet.Result) {
+	result.Host = cmp.Or(r.resultKey, result.Host)
+	if r.static {
+		r.held = append(r.held, result)
+	} else {
+		r.printResults([]fleet.Result{result})
+	}
+}
+
+// close prints what was held, and returns the first fault in printing.
+func (r *report) close() error {
+	if len(r.held) > 0 {
+		slices.SortFunc(r.held, func(a, b fleet.Result) int { return cmp.Compare(a.Host, b.Host) })
+		r.printResults(r.held)
+	}
+	if r.file != nil {
+		r.failure = errors.Join(r.failure, r.file.Close())
+	}
+	if r.failure != nil {
+		return exitError{exitOutput, fmt.Errorf("printing the results: %w", r.failure)}
+	}
+	return nil
+}
+
+func (r *report) printResults(results []fleet.Result) {
+	forPeople := r.options.Format == "nested" || r.options.Format == "highstate"
+	returns := value.NewDict()
+	for _, result := range results {
+		if forPeople && result.Err != nil && !fleet.IsStateRun(result.Value) {
+			r.printError(result)
+		} else {
+			returns.Set(result.Host, result.Value)
+		}
+	}
+	if returns.Len() > 0 {
+		r.print(returns)
+	}
+}
+
+// printError shows a person the cause alone, where a program gets the whole error object.
+func (r *report) printError(result fleet.Result) {
+	text := output.Escape(result.Host + ":\n    ERROR: " + strings.ReplaceAll(result.Err.Error(), "\n", "\n    "))
+	r.write([]byte(paint(r.options.Color, red, text) + "\n"))
+}
+
+func (r *report) print(data *value.Dict) {
+	var text bytes.Buffer
+	r.failure = cmp.Or(r.failure, r.options.Write(&text, data))
+	r.write(text.Bytes())
+}
+
+func (r *report) write(text []byte) {
+	r.failure = cmp.Or(r.failure, r.console.write(cmp.Or(r.file, r.console.stdout), text))
+}

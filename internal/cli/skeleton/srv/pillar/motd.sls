@@ -1,0 +1,1 @@
+motd: This host is managed by Pinch.

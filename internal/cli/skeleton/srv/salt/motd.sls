@@ -1,0 +1,5 @@
+/etc/motd:
+  file.managed:
+    - contents: |
+        {{ grains['id'] }} ({{ grains['os'] }} {{ grains['osrelease'] }})
+        {{ pillar['motd'] }}

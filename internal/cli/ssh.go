@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinch/pinch/internal/control/config"
+	"github.com/pinch/pinch/internal/control/fleet"
+	"github.com/pinch/pinch/internal/control/roster"
+	"github.com/pinch/pinch/internal/lang/source"
+	"github.com/pinch/pinch/internal/lang/yaml"
+)
+
+var noParseFlag = flag{"no-parse", "", textFlag, "no_parse", "keep the arguments with these `NAMES` as text"}
+
+var runFlags = []flag{
+	{"raw-shell", "r", switchFlag, "raw_shell", "run the words after TARGET in the host's shell, uploading nothing"},
+	{"max-procs", "", numberFlag, "ssh_max_procs", "work on `N` hosts at a time (default 25)"},
+	{"static", "s", switchFlag, "static", "print all the results together, at the end"},
+	{"hosts", "H", switchFlag, "list_hosts", "list the roster's hosts, and run nothing"},
+	{"versions-report", "V", switchFlag, "versions_report", "show what this program was built with"},
+	noParseFlag,
+}
+
+// idleFlags are salt-ssh's flags for things that Pinch has no need of.
+var idleFlags = []flag{
+	{"verbose", "v", switchFlag, "verbose", ""},
+	{"jid", "", textFlag, "jid", ""},
+	{"refresh-cache", "", switchFlag, "refresh_cache", ""},
+	{"regen-thin", "t", switchFlag, "regen_thin", ""},
+	{"extra-filerefs", "", textFlag, "extra_filerefs", ""},
+	{"min-extra-modules", "", textFlag, "min_extra_mods", ""},
+	{"thin-extra-modules", "", textFlag, "thin_extra_mods", ""},
+	{"python2-bin", "", textFlag, "python2_bin", ""},
+	{"python3-bin", "", textFlag, "python3_bin", ""},
+}
+
+func (a *app) sshCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ssh [flags] TARGET FUNCTION [ARGUMENT...]",
+		Short: "Run a function on hosts, as salt-ssh does; the word ssh may be left out",
+		Example: `  pinch '*' state.apply test=True
+  pinch 'web*' state.apply nginx
+  pinch --sudo ann@192.0.2.7 pkg.version openssl
+  pinch -r '*' uptime`,
+		Version:               version(),
+		Args:                  cobra.ArbitraryArgs,
+		DisableFlagsInUseLine: true,
+		RunE:                  a.runSSH,
+	}
+	cmd.SetVersionTemplate("pinch {{.Version}}\n")
+	declare(cmd, matcherFlags, rosterFlags, runFlags, loginFlags, outputFlags, configFlags, idleFlags)
+	return cmd
+}
+
+func (a *app) runSSH(cmd *cobra.Command, words []string) error {
+	if cmd.Flags().Changed("versions-report") {
+		return a.printVersions()
+	}
+	if len(words) == 0 && cmd.Flags().NFlag() == 0 {
+		return errors.Join(cmd.Help(), exitError{status: exitUsage})
+	}
+	w, err := a.open(cmd, "salt-ssh")
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	if cmd.Flags().Changed("hosts") {
+		return a.listAddresses(cmd.Context(), w)
+	}
+	if len(words) < 2 {
+		return missingFunction(cmd, words)
+	}
+	call, err := callOf(w.Config, words[1:])
+	if err != nil {
+		return err
+	}
+	hosts, err := w.pick(cmd.Context(), words[0])
+	if err != nil {
+		return err
+	}
+	failed, err := a.run(cmd.Context(), w, hosts, call)
+	if err == nil && len(failed) > 0 {
+		err = exitError{status: exitHostFailed}
+	}
+	return err
+}
+
+func missingFunction(cmd *cobra.Command, words []string) error {
+	var commands []string
+	for _, command := range cmd.Commands() {
+		commands = append(commands, command.Name())
+	}
+	if hint := source.DidYouMean(strings.Join(words, ""), commands); hint != "" {
+		return fmt.Errorf("unknown command '%s'%s", words[0], hint)
+	}
+	return errors.New("a target and a function are needed, as in `pinch '*' test.ping`; see `pinch --help`")
+}
+
+// pick returns the hosts that an expression targets.
+func (w *workspace) pick(ctx context.Context, expr string) ([]roster.Host, error) {
+	target, err := targetOf(expr, w.Config.Options)
+	if err != nil {
+		return nil, err
+	}
+	return w.Select(ctx, target)
+}
+
+// callOf reads a function and its arguments, or a raw command.
+func callOf(c *config.Config, words []string) (fleet.Call, error) {
+	settings, err := config.Settings[struct {
+		Raw     bool     `arg:"raw_shell"`
+		NoParse []string `arg:"no_parse,csv"`
+	}](c)
+	switch {
+	case err != nil:
+		return fleet.Call{}, err
+	case settings.Raw:
+		return fleet.Call{Shell: strings.Join(words, " ")}, nil
+	case !strings.Contains(words[0], ".") || strings.Contains(words[0], " "):
+		return fleet.Call{}, fmt.Errorf("'%s' is not a function such as test.ping: quote a target like '*' so that the shell leaves it alone, or use -r for a shell command", words[0])
+	}
+	return fleet.Call{Function: words[0], Args: yaml.ParseArgs(words[1:], settings.NoParse)}, nil
+}
+
+// run runs a call, prints each result, and returns the results that failed.
+func (a *app) run(ctx context.Context, w *workspace, hosts []roster.Host, call fleet.Call) ([]fleet.Result, error) {
+	report, err := a.newReport(w.Config, call)
+	if err != nil {
+		return nil, err
+	}
+	board := a.console.showProgress(len(hosts))
+	call.Progress = board.update
+	var failed []fleet.Result
+	for result := range w.Run(ctx, hosts, call) {
+		board.finish(result.Host, result.Failed())
+		report.add(result)
+		if result.Failed() {
+			result.Value = nil // a large fleet's returns are not all kept
+			failed = append(failed, result)
+		}
+	}
+	board.close()
+	err = report.close()
+	if len(failed) > 0 && len(hosts) > 1 {
+		a.console.notice(summarise(failed, len(hosts)))
+	}
+	if a.interrupted() {
+		return failed, exitError{exitInterrupted, errInterrupted}
+	}
+	return failed, err
+}
+
+func summarise(failed []fleet.Result, total int) string {
+	const most = 20
+	var ids []string
+	for _, result := range failed[:min(len(failed), most)] {
+		ids = append(ids, result.Host)
+	}
+	if len(failed) > most {
+		ids = append(ids, "...")
+	}
+	return fmt.Sprintf("pinch: %d of %d hosts failed: %s", len(failed), total, strings.Join(ids, ", "))
+}
