@@ -5,7 +5,7 @@ AGENTS ?= linux-amd64 linux-arm64
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 PACKED := internal/control/agents/packed
 
-.PHONY: build agents install
+.PHONY: build agents install demo test lint
 
 build: agents
 	$(GO_BUILD) -tags packed -o bin/ ./cmd/pinch
@@ -22,3 +22,20 @@ agent-%:
 install: build
 	install -d $(DESTDIR)$(PREFIX)/bin
 	install -m 755 bin/pinch $(DESTDIR)$(PREFIX)/bin/
+
+demo: build
+	go run ./internal/demo bin/pinch examples/quickstart
+
+# The race detector needs cgo.
+RACE = $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test)
+
+# Tests on real hosts need root on Debian or Ubuntu. Elsewhere they skip, and say why.
+test: build
+	PINCH=$(CURDIR)/bin/pinch $(RACE) -trimpath -timeout 25m ./...
+
+# Every platform that the source must type-check on, as OS/ARCH.
+PLATFORMS := linux/386 windows/amd64 darwin/arm64 freebsd/amd64
+
+lint:
+	golangci-lint run
+	set -e; for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet -trimpath ./...; done

@@ -1,0 +1,3 @@
+site:
+  name: shop
+  port: 8080

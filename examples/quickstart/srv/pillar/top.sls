@@ -1,0 +1,6 @@
+base:
+  '*':
+    - site
+  'role:db':
+    - match: grain
+    - database
