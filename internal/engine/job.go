@@ -96,8 +96,13 @@ func (j *Job) ID() string { return j.Opts.Text("id") }
 
 // Env returns the environment that salt:// URLs default to.
 func (j *Job) Env() string {
-	if j.Step != nil && j.Step.Env != "" {
-		return j.Step.Env
+	if j.Step != nil && j.Step.Chunk != nil {
+		if env := j.Step.Args.Text("saltenv"); env != "" && !value.Truth(j.Opts.Get("lock_saltenv")) {
+			return env
+		}
+		if j.Step.Env != "" {
+			return j.Step.Env
+		}
 	}
 	if env := j.Opts.Text("saltenv"); env != "" {
 		return env
@@ -119,6 +124,14 @@ func (j *Job) Pillar(ctx context.Context) (*value.Dict, error) {
 func (j *Job) WithPillar(pillar *value.Dict) *Job {
 	derived := *j
 	derived.pillar = pillar
+	return &derived
+}
+
+// WithOptions returns a copy of the job in which some options, as alternating names and values, differ.
+func (j *Job) WithOptions(pairs ...any) *Job {
+	derived := *j
+	derived.Opts = j.Opts.Clone()
+	derived.Opts.Update(value.NewDict(pairs...))
 	return &derived
 }
 

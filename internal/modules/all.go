@@ -10,11 +10,14 @@ import (
 	"github.com/pinch/pinch/internal/modules/group"
 	"github.com/pinch/pinch/internal/modules/log"
 	"github.com/pinch/pinch/internal/modules/match"
+	"github.com/pinch/pinch/internal/modules/module"
 	"github.com/pinch/pinch/internal/modules/pillar"
 	"github.com/pinch/pinch/internal/modules/pkg"
 	"github.com/pinch/pinch/internal/modules/service"
 	"github.com/pinch/pinch/internal/modules/shadow"
 	"github.com/pinch/pinch/internal/modules/slsutil"
+	"github.com/pinch/pinch/internal/modules/state"
+	"github.com/pinch/pinch/internal/modules/test"
 	"github.com/pinch/pinch/internal/modules/user"
 )
 
@@ -34,6 +37,9 @@ func Registry() *engine.Registry {
 		user.Module(),
 		pkg.Module(),
 		cmd.Module(),
+		state.Module(),
+		test.Module(),
+		module.Module(),
 	// one module a line
 	)
 }
