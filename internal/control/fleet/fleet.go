@@ -134,7 +134,7 @@ func (f *Fleet) adopt(inventory *roster.Inventory) {
 
 // privatePaths lists what no host is served, even from inside a root.
 func privatePaths(c *config.Config) []string {
-	paths := slices.Concat(c.PillarRoots.Dirs(), c.Files, []string{c.Dir, c.PKIDir, c.CacheDir})
+	paths := slices.Concat(c.PillarRoots.Dirs(), c.Files, []string{c.Dir, c.PKIDir, c.CacheDir, c.Path("~/.ssh"), c.Path("~/.gnupg")})
 	// These matter when the configuration folder is itself a root.
 	for _, name := range []string{"master.d", "minion", "minion.d", "roster", "roster.d", "pki", "gpgkeys"} {
 		paths = append(paths, filepath.Join(c.Dir, name))
