@@ -6,6 +6,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/cmd"
 	"github.com/pinch/pinch/internal/modules/config"
 	"github.com/pinch/pinch/internal/modules/defaults"
+	"github.com/pinch/pinch/internal/modules/file"
 	"github.com/pinch/pinch/internal/modules/grains"
 	"github.com/pinch/pinch/internal/modules/group"
 	"github.com/pinch/pinch/internal/modules/log"
@@ -37,6 +38,7 @@ func Registry() *engine.Registry {
 		user.Module(),
 		pkg.Module(),
 		cmd.Module(),
+		file.Module(),
 		state.Module(),
 		test.Module(),
 		module.Module(),

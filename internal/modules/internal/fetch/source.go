@@ -42,7 +42,7 @@ func (s Spec) Find(ctx context.Context, job *engine.Job, target string) (*File, 
 	case err != nil:
 		return nil, err
 	case file.InTree() || s.SkipVerify:
-	case hash != "":
+	case hash != "" && hash != "False":
 		s.SourceHash = hash
 		if file.Hash, err = s.Expected(ctx, job, file.given, target); err != nil {
 			return nil, err

@@ -24,7 +24,7 @@ type Templating struct {
 // The template sees `source`, then vars (in Salt: name, user, group, mode and the state's
 // unknown arguments; may be nil), then the defaults and the context, each over those before.
 func (t Templating) Render(ctx context.Context, job *engine.Job, file *File, vars *value.Dict) (*File, error) {
-	if t.Template == "" {
+	if t.Template == "" || t.Template == "False" {
 		return file, nil
 	}
 	text, err := file.Read(ctx)

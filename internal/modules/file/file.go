@@ -1,0 +1,118 @@
+// Package file is Salt's file module: files, folders and links, and edits to text.
+package file
+
+import (
+	"github.com/pinch/pinch/internal/engine"
+)
+
+// Module returns the module's states and functions.
+func Module() engine.Module {
+	return engine.Module{Name: "file", States: states(), Functions: functions()}
+}
+
+func states() []engine.StateFunction {
+	windows := []string{"win_owner", "win_perms", "win_deny_perms", "win_inheritance", "win_perms_reset"}
+	signatures := []string{"signature", "source_hash_sig", "signed_by_any", "signed_by_all", "keyring", "gnupghome"}
+	return []engine.StateFunction{
+		engine.State[Managed]("managed").Refuses(signatures...).Ignores(append(windows, "keep_source")...),
+		engine.State[Recurse]("recurse").Refuses(signatures...).Ignores(append(windows, "keep_source")...),
+		engine.State[Directory]("directory").Ignores(windows...),
+		engine.State[Symlink]("symlink").Ignores(append(windows, "follow_symlinks")...),
+		engine.State[Hardlink]("hardlink"),
+		engine.State[Absent]("absent"),
+		engine.State[Exists]("exists"),
+		engine.State[Missing]("missing"),
+		engine.State[Touch]("touch"),
+		engine.State[Copy]("copy"),
+		engine.State[Rename]("rename"),
+		engine.State[Append]("append"),
+		engine.State[Prepend]("prepend"),
+		engine.State[Replace]("replace"),
+		engine.State[Line]("line"),
+		engine.State[BlockReplace]("blockreplace"),
+		engine.State[Accumulated]("accumulated"),
+		engine.State[Comment]("comment"),
+		engine.State[Uncomment]("uncomment"),
+		engine.State[KeyValue]("keyvalue").Ignores("search_only"),
+		engine.State[Serialize]("serialize"),
+		engine.State[Decode]("decode"),
+		engine.State[Tidied]("tidied"),
+	}
+}
+
+func functions() []engine.Function {
+	return []engine.Function{
+		engine.Pure("basename", basename),
+		engine.Pure("dirname", dirname),
+		engine.Pure("normpath", normpath),
+		engine.Pure("join", join),
+		engine.Pure("pardir", pardir),
+
+		engine.Func("file_exists", fileExists),
+		engine.Func("directory_exists", directoryExists),
+		engine.Func("path_exists_glob", pathExistsGlob),
+		engine.Func("is_link", isSymlink),
+		engine.Func("is_hardlink", isHardlink),
+		engine.Func("readlink", readlink),
+		engine.Func("get_user", getUser),
+		engine.Func("get_group", getGroup),
+		engine.Func("get_uid", getUID),
+		engine.Func("get_gid", getGID),
+		engine.Func("get_mode", getMode),
+		engine.Func("stats", stats),
+		engine.Func("lstat", lstat),
+		engine.Func("lsattr", lsattr),
+		engine.Func("access", access),
+		engine.Func("diskusage", diskUsage),
+		engine.Func("user_to_uid", userToUID),
+		engine.Func("uid_to_user", uidToUser),
+		engine.Func("group_to_gid", groupToGID),
+		engine.Func("gid_to_group", gidToGroup),
+
+		engine.Func("read", read),
+		engine.Func("readdir", readdir),
+		engine.Func("find", find),
+		engine.Func("grep", grep),
+		engine.Func("search", searchFile),
+		engine.Func("contains", contains),
+		engine.Func("contains_regex", containsRegex),
+		engine.Func("contains_glob", containsGlob),
+		engine.Func("get_hash", getHash).Ignores("chunk_size"),
+		engine.Func("get_sum", getSum),
+		engine.Func("check_hash", checkHash),
+		engine.Func("get_source_sum", getSourceSum),
+		engine.Func("get_diff", getDiff),
+
+		engine.Func("write", write),
+		engine.Func("append", appendLines),
+		engine.Func("prepend", prependLines),
+		engine.Func("touch", touch),
+		engine.Func("truncate", truncate),
+		engine.Func("replace", replace).Ignores("preserve_inode"),
+		engine.Func("line", line),
+		engine.Func("blockreplace", blockReplace),
+		engine.Func("comment", comment),
+		engine.Func("uncomment", uncomment),
+		engine.Func("comment_line", commentLine),
+
+		engine.Func("mkdir", mkdir),
+		engine.Func("makedirs", makeParents),
+		engine.Func("makedirs_perms", mkdir),
+		engine.Func("remove", remove).Ignores("force"),
+		engine.Func("rmdir", rmdir),
+		engine.Func("copy", copyPath),
+		engine.Func("move", moveFile),
+		engine.Func("rename", rename),
+		engine.Func("link", link),
+		engine.Func("symlink", symlink).Ignores("follow_symlinks"),
+		engine.Func("chown", chown),
+		engine.Func("lchown", lchown),
+		engine.Func("chgrp", chgrp),
+		engine.Func("set_mode", setMode),
+
+		engine.Func("list_backups", listBackups),
+		engine.Func("restore_backup", restoreBackup),
+		engine.Func("delete_backup", deleteBackup),
+		engine.Func("remove_backup", deleteBackup),
+	}
+}

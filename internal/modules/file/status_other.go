@@ -1,0 +1,9 @@
+//go:build !linux && !darwin && !freebsd
+
+package file
+
+import "io/fs"
+
+func statusOf(info fs.FileInfo) status {
+	return status{links: 1, mode: uint32(info.Mode().Perm()), atime: info.ModTime(), ctime: info.ModTime()}
+}
