@@ -22,7 +22,7 @@ const (
 // builder turns nodes into values. As in Python, an alias shares its anchor's value.
 type builder struct {
 	keys     map[keyOf]source.Pos // nil when positions aren't wanted
-	anchored map[*goyaml.Node]anchored
+	anchored map[string]anchored
 	depth    int
 	deepest  int
 	size     int // of all that was built, with aliases expanded
@@ -31,6 +31,7 @@ type builder struct {
 
 // anchored is a finished node that aliases may refer to.
 type anchored struct {
+	node         *goyaml.Node
 	value        any
 	size, height int
 }
@@ -47,19 +48,27 @@ func (b *builder) build(node *goyaml.Node) (any, error) {
 	b.deepest = b.depth
 	v, err := b.construct(node)
 	b.depth--
-	if node.Anchor != "" {
-		if b.anchored == nil {
-			b.anchored = map[*goyaml.Node]anchored{}
-		}
-		b.anchored[node] = anchored{v, b.size - sizeBefore, b.deepest - b.depth}
+	if node.Anchor != "" && err == nil {
+		err = b.define(anchored{node, v, b.size - sizeBefore, b.deepest - b.depth})
 	}
 	b.deepest = max(b.deepest, deepestBefore)
 	return v, err
 }
 
+func (b *builder) define(a anchored) error {
+	if other := b.anchored[a.node.Anchor].node; other != nil && other != a.node {
+		return errorAt(a.node, "found the duplicate anchor &%s: line %d has it too", a.node.Anchor, other.Line)
+	}
+	if b.anchored == nil {
+		b.anchored = map[string]anchored{}
+	}
+	b.anchored[a.node.Anchor] = a
+	return nil
+}
+
 func (b *builder) alias(node *goyaml.Node) (any, error) {
-	target, finished := b.anchored[node.Alias]
-	if !finished {
+	target := b.anchored[node.Value]
+	if target.node != node.Alias {
 		return nil, errorAt(node, "the alias *%s is inside the value that it names", node.Value)
 	}
 	b.size += target.size
@@ -166,8 +175,13 @@ func isMergeKey(node *goyaml.Node) bool {
 }
 
 func (b *builder) key(node *goyaml.Node) (any, error) {
-	if node.Kind == goyaml.ScalarNode && node.Style == 0 && node.Value == "=" {
-		return "=", nil
+	if node.Kind == goyaml.ScalarNode && node.Style == 0 {
+		switch node.Value {
+		case "=":
+			return "=", nil
+		case "":
+			return nil, errorAt(node, "the key before this ':' is missing; did a Jinja expression give nothing?")
+		}
 	}
 	key, err := b.build(node)
 	if err == nil && !value.Hashable(key) {

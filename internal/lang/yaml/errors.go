@@ -1,7 +1,6 @@
 package yaml
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -36,13 +35,9 @@ func checkCharacters(text string) error {
 }
 
 // syntaxError rewords a parser's error for the author of text.
-func syntaxError(text string, err error) error {
-	fault, ok := errors.AsType[*goyaml.LoadError](err)
-	if !ok {
-		return &source.Error{Err: err}
-	}
+func syntaxError(text string, fault *goyaml.LoadError) error {
 	pos := source.Pos{Line: fault.Mark.Line, Column: fault.Mark.Column}
-	found := characterAt(text, pos)
+	found, _ := utf8.DecodeRuneInString(textFrom(text, fault.Mark))
 	switch {
 	case found == '\t', strings.Contains(fault.Message, "tab character"):
 		return source.Errorf(pos, "illegal tab character; YAML is indented with spaces")
@@ -75,17 +70,4 @@ func hint(message string) string {
 		return "; a quote or bracket is not closed"
 	}
 	return ""
-}
-
-func characterAt(text string, pos source.Pos) rune {
-	for line := range strings.Lines(text) {
-		if pos.Line--; pos.Line > 0 {
-			continue
-		}
-		if runes := []rune(line); pos.Column >= 1 && pos.Column <= len(runes) {
-			return runes[pos.Column-1]
-		}
-		break
-	}
-	return 0
 }

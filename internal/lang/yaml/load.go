@@ -3,10 +3,7 @@ package yaml
 
 import (
 	"errors"
-	"io"
 	"strings"
-
-	goyaml "go.yaml.in/yaml/v4"
 
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -59,25 +56,9 @@ func load(text string, keys map[keyOf]source.Pos) (any, error) {
 		return nil, err
 	}
 	b := builder{keys: keys}
-	return b.build(root)
-}
-
-// parse returns the root node of the only document, or nil if there is none.
-func parse(text string) (*goyaml.Node, error) {
-	if err := checkCharacters(text); err != nil {
+	v, err := b.build(root)
+	if err != nil {
 		return nil, err
 	}
-	decoder := goyaml.NewDecoder(strings.NewReader(text))
-	var first, second goyaml.Node
-	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
-		return nil, nil
-	} else if err != nil {
-		return nil, syntaxError(text, err)
-	}
-	if err := decoder.Decode(&second); err == nil {
-		return nil, errorAt(&second, "expected a single document, but found another; remove this '---'")
-	} else if !errors.Is(err, io.EOF) {
-		return nil, syntaxError(text, err)
-	}
-	return first.Content[0], nil
+	return v, nil
 }
