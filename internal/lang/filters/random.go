@@ -3,10 +3,8 @@ package filters
 import (
 	"crypto/rand"
 	"encoding/base64"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"math/big"
 
 	"github.com/pinch/pinch/internal/lang/digest"
@@ -70,7 +68,11 @@ func sample(a sampleArgs) ([]any, error) {
 	if a.Size < 0 || a.Size > len(a.Items) {
 		return nil, fmt.Errorf("cannot take %d of %d items", a.Size, len(a.Items))
 	}
-	return pyrandom.Sample(pyrandom.New(seedOf(a.Seed)), a.Items, a.Size), nil
+	if a.Seed == nil {
+		a.Seed = rand.Text()
+	}
+	seed, err := digest.Hex("sha512", value.Raw(a.Seed))
+	return pyrandom.Sample(pyrandom.New(seed), a.Items, a.Size), err
 }
 
 type shuffleArgs struct {
@@ -79,14 +81,3 @@ type shuffleArgs struct {
 }
 
 func shuffle(a shuffleArgs) ([]any, error) { return sample(sampleArgs{a.Items, len(a.Items), a.Seed}) }
-
-// seedOf is Python's hash() for an integer. Python's hash of text changes with each process; this one never does.
-func seedOf(seed any) uint64 {
-	switch seed := seed.(type) {
-	case nil:
-		return binary.BigEndian.Uint64(randomBytes(8))
-	case int64:
-		return uint64(max(seed, -seed)) % (1<<61 - 1)
-	}
-	return uint64(crc32.ChecksumIEEE([]byte(value.Str(seed))))
-}

@@ -76,8 +76,8 @@ func encodeYAML(v any) (string, error) {
 	switch v := v.(type) {
 	case string, value.Object:
 		return yaml.Quote(value.Str(v), '"'), nil
-	case *value.Dict, *value.List, *value.Set, value.Tuple:
-		return "", fmt.Errorf("works only on scalars, not this %s; use the yaml filter", value.TypeName(v))
+	case *value.Dict, *value.List, *value.Set, value.Tuple, value.Bytes:
+		return "", fmt.Errorf("works only on text, numbers, booleans and None, not this %s; use the yaml filter", value.TypeName(v))
 	}
 	return dumpYAML(v, yaml.Block)
 }

@@ -3,6 +3,7 @@ package filters
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -76,6 +77,9 @@ func camelCase(a camelArgs) string {
 	return strings.Join(words, "")
 }
 
+// networkShare starts a path such as //server/share, whose two slashes POSIX keeps.
+var networkShare = regexp.MustCompile(`^//(?:[^/]|$)`)
+
 // joinPath joins with slashes, which Windows takes too, so use_posixpath changes nothing.
 func joinPath(args value.Args) (any, error) {
 	var parts []string
@@ -86,7 +90,11 @@ func joinPath(args value.Args) (any, error) {
 		}
 		parts = append(parts, path.Clean(string(part)))
 	}
-	return path.Join(parts...), nil
+	joined := path.Join(parts...)
+	if len(parts) > 0 && networkShare.MatchString(value.Raw(args.Positional[0])) {
+		joined = "/" + joined
+	}
+	return joined, nil
 }
 
 type tableArgs struct {

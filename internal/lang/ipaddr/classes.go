@@ -45,7 +45,7 @@ func Is(address netip.Addr, class string) (bool, error) {
 	case "multicast":
 		return address.IsMulticast(), nil
 	case "reserved":
-		return within(address, reserved), nil
+		return within(address.Unmap(), reserved), nil
 	case "unspecified":
 		return address.IsUnspecified(), nil
 	}

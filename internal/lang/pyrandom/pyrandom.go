@@ -3,6 +3,8 @@
 package pyrandom
 
 import (
+	"bytes"
+	"crypto/sha512"
 	"math/bits"
 	"slices"
 )
@@ -15,12 +17,20 @@ type Random struct {
 	next  int
 }
 
-// New is random.Random(seed).
-func New(seed uint64) *Random {
-	key := []uint32{uint32(seed), uint32(seed >> 32)}
-	if key[1] == 0 {
-		key = key[:1]
+// New is random.Random(seed) for a seed that is text.
+func New(seed string) *Random {
+	// Python reads the text and its hash as one integer, and keys the generator with its words, lowest first.
+	sum := sha512.Sum512([]byte(seed))
+	number := bytes.TrimLeft(append([]byte(seed), sum[:]...), "\x00")
+	slices.Reverse(number)
+	key := make([]uint32, (len(number)+3)/4)
+	for i, b := range number {
+		key[i/4] |= uint32(b) << (i % 4 * 8)
 	}
+	return keyed(key)
+}
+
+func keyed(key []uint32) *Random {
 	r := &Random{}
 	s := &r.state
 	spread := func(i int) uint32 { return s[i-1] ^ s[i-1]>>30 }
@@ -28,9 +38,9 @@ func New(seed uint64) *Random {
 	for i := 1; i < size; i++ {
 		s[i] = 1812433253*spread(i) + uint32(i)
 	}
-	i := 1
-	for round := range 2*size - 1 {
-		if j := round % len(key); round < size {
+	i, keyedRounds := 1, max(size, len(key))
+	for round := range keyedRounds + size - 1 {
+		if j := round % len(key); round < keyedRounds {
 			s[i] = (s[i] ^ spread(i)*1664525) + key[j] + uint32(j)
 		} else {
 			s[i] = (s[i] ^ spread(i)*1566083941) - uint32(i)

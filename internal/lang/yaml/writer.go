@@ -195,7 +195,7 @@ func (w *writer) blockHeader(text string, mark byte) {
 
 // Quote returns text in YAML's single (') or double (") quotes, in ASCII if double, and never folded.
 func Quote(text string, quote byte) string {
-	w := writer{Style: Style{ASCII: true}}
+	w := writer{Style: Style{ASCII: true}, afterSpace: true}
 	if quote == '"' {
 		w.escaped(text, false)
 	} else {
