@@ -56,7 +56,8 @@ func launch(args []string) error {
 			return err
 		}
 	}
-	if err := errors.Join(os.Setenv("PWD", *dir), os.Unsetenv("OLDPWD")); err != nil {
+	// Under sshd, a bash that takes itself for the first shell reads .bashrc, and its chatter would join commands' output.
+	if err := errors.Join(os.Setenv("SHLVL", "1"), os.Setenv("PWD", *dir), os.Unsetenv("OLDPWD")); err != nil {
 		return err
 	}
 

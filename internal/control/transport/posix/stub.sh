@@ -91,7 +91,9 @@ provide() {
   if [ -z "$distrust" ] && each_place cached; then say cached "$PWD"; else upload; fi
 }
 
+# States' commands run in $SHELL, and are written for a POSIX one.
 launch() {
+  case $SHELL in *csh | */fish | */nologin | */false) SHELL=/bin/sh ;; esac
   exec "./$name" --start-agent --marker="${marker}serving" --sha256="$unchecked" --dir="$origin" "$@"
 }
 

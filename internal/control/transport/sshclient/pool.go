@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	// maxStartups stays under the 10 unfinished logins at which sshd, by default, starts dropping connections.
-	maxStartups = 8
+	// maxStartups stays well under the 10 unfinished logins at which sshd, by default, starts dropping connections.
+	// It counts a login for a little longer than its client does.
+	maxStartups = 6
 	// maxDrops is how often to come back to a server that hangs up before its greeting, as a busy sshd does.
 	maxDrops = 4
 )
