@@ -10,8 +10,8 @@ import (
 
 func main() {
 	// A build that embeds no agents uploads itself.
-	if agent.Launched(os.Args) {
-		os.Exit(agent.Launch(os.Args))
+	if agent.Launched(os.Args[1:]) {
+		os.Exit(agent.Launch(os.Args[1:]))
 	}
 	os.Exit(cli.Main(os.Args))
 }
