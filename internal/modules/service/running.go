@@ -106,7 +106,7 @@ func (h handle) planAbsent(action verb) engine.Plan {
 
 func (l Lifecycle) watch(ctx context.Context, job *engine.Job, choose func(condition) verb) (engine.Plan, error) {
 	h, err := l.open(job)
-	if err != nil || h.offline() {
+	if err != nil || h.offline() && !isScript(h.Name) {
 		return engine.Satisfied(offlineComment), err
 	}
 	now, err := h.inspect(ctx)

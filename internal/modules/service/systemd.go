@@ -53,7 +53,13 @@ func (s systemd) properties(ctx context.Context, unit string, flags ...string) (
 	return properties, err
 }
 
+// defersToScript reports whether a service is left to its init script, which works where systemd did not boot the host.
+func (s systemd) defersToScript(u Unit) bool { return !s.booted && isScript(u.Name) }
+
 func (s systemd) inspect(ctx context.Context, u Unit) (condition, error) {
+	if s.defersToScript(u) {
+		return sysV{s.host}.inspect(ctx, u)
+	}
 	unit := unitName(u.Name)
 	if !s.booted || strings.Contains(unit, "@.") {
 		// Without a manager to ask, and for a template, there are only the files.
@@ -110,6 +116,9 @@ func (c *condition) setFileState(state string) {
 }
 
 func (s systemd) control(ctx context.Context, action verb, u Unit) error {
+	if s.defersToScript(u) {
+		return sysV{s.host}.control(ctx, action, u)
+	}
 	unit, words := unitName(u.Name), []string{string(action)}
 	if u.NoBlock {
 		words = append(words, "--no-block")
