@@ -3,8 +3,10 @@ package modules
 
 import (
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/modules/alternatives"
 	"github.com/pinch/pinch/internal/modules/cmd"
 	"github.com/pinch/pinch/internal/modules/config"
+	"github.com/pinch/pinch/internal/modules/debconf"
 	"github.com/pinch/pinch/internal/modules/defaults"
 	"github.com/pinch/pinch/internal/modules/file"
 	"github.com/pinch/pinch/internal/modules/grains"
@@ -14,6 +16,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/module"
 	"github.com/pinch/pinch/internal/modules/pillar"
 	"github.com/pinch/pinch/internal/modules/pkg"
+	"github.com/pinch/pinch/internal/modules/pkgrepo"
 	"github.com/pinch/pinch/internal/modules/service"
 	"github.com/pinch/pinch/internal/modules/shadow"
 	"github.com/pinch/pinch/internal/modules/slsutil"
@@ -25,6 +28,10 @@ import (
 // Registry returns a registry of every built-in module.
 func Registry() *engine.Registry {
 	return engine.NewRegistry(
+		alternatives.Module(),
+		debconf.Module(),
+		pkgrepo.Module(),
+		pkgrepo.PkgModule(),
 		service.Module(),
 		config.Module(),
 		defaults.Module(),
