@@ -33,6 +33,9 @@ func (a *app) open(cmd *cobra.Command, program string) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := a.askPassword(c); err != nil {
+		return nil, err
+	}
 	w := &workspace{}
 	options := fleet.Options{Stopping: a.stopping}
 	if options.Log, err = a.logger(c, w); err != nil {

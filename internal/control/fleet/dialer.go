@@ -4,7 +4,9 @@ import (
 	"path/filepath"
 
 	"github.com/pinch/pinch/internal/control/config"
+	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/control/transport"
+	"github.com/pinch/pinch/internal/lang/value"
 )
 
 type loginSettings struct {
@@ -12,6 +14,9 @@ type loginSettings struct {
 	IgnoreHostKeys bool   `arg:"ignore_host_keys"`
 	NoHostKeys     bool   `arg:"no_host_keys"`
 	Wipe           bool   `arg:"ssh_wipe"`
+	RandomDir      bool   `arg:"rand_thin_dir"`
+	KeyDeploy      bool   `arg:"ssh_key_deploy"`
+	PreFlight      bool   `arg:"ssh_run_pre_flight"`
 }
 
 func newDialer(c *config.Config, options Options) (*transport.Dialer, error) {
@@ -20,14 +25,15 @@ func newDialer(c *config.Config, options Options) (*transport.Dialer, error) {
 		return nil, err
 	}
 	dialer := &transport.Dialer{
-		Dir:        c.BaseDir,
-		DefaultKey: filepath.Join(c.PKIDir, "ssh", "salt-ssh.rsa"),
-		Wipe:       settings.Wipe,
-		Ask:        options.Ask,
-		Log:        options.Log,
-	}
-	if settings.SSHConfigFile != "" {
-		dialer.SSHConfigFile = c.Path(settings.SSHConfigFile)
+		Dir:           c.BaseDir,
+		DefaultKey:    filepath.Join(c.PKIDir, "ssh", "salt-ssh.rsa"),
+		SSHConfigFile: settings.SSHConfigFile,
+		Wipe:          settings.Wipe,
+		RandomDir:     settings.RandomDir,
+		KeyDeploy:     settings.KeyDeploy,
+		PreFlight:     settings.PreFlight,
+		Ask:           options.Ask,
+		Log:           options.Log,
 	}
 	switch {
 	case settings.NoHostKeys:
@@ -36,4 +42,20 @@ func newDialer(c *config.Config, options Options) (*transport.Dialer, error) {
 		dialer.HostKeys = transport.AcceptNew
 	}
 	return dialer, nil
+}
+
+// isPreview reports whether a call runs in test mode on a host, as far as can be told before the host is reached.
+func (f *Fleet) isPreview(host roster.Host, call Call) bool {
+	given := call.Args.Named.Get("test")
+	if i, ok := map[string]int{"state.highstate": 0, "state.sls": 1, "state.top": 1}[call.Function]; ok && i < len(call.Args.Positional) {
+		given = call.Args.Positional[i]
+	}
+	switch options := f.hostOptions(host); {
+	case call.Function == "state.test":
+		return true
+	case given != nil:
+		return value.Truth(given)
+	default:
+		return value.Truth(options.Get("test")) || options.Dict("grains").Get("test") == true
+	}
 }

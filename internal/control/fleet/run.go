@@ -87,7 +87,7 @@ func (f *Fleet) runHost(ctx context.Context, host roster.Host, call Call) (resul
 		return failure(codeConnection, errNotStarted)
 	}
 	call.Progress(host.ID, "connecting")
-	s, err := f.connect(ctx, host, call.Shell == "")
+	s, err := f.connect(ctx, host, call)
 	if err != nil {
 		return failure(codeConnection, err)
 	}

@@ -16,7 +16,7 @@ type session struct {
 	tunnel *wire.Tunnel // nil without an agent
 }
 
-func (f *Fleet) connect(parent context.Context, host roster.Host, withAgent bool) (*session, error) {
+func (f *Fleet) connect(parent context.Context, host roster.Host, call Call) (*session, error) {
 	// No state is running yet, so the first interrupt already gives up.
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
 	connected := make(chan struct{})
@@ -36,7 +36,10 @@ func (f *Fleet) connect(parent context.Context, host roster.Host, withAgent bool
 		return nil, causeOr(ctx, err)
 	}
 	s := &session{host: host, conn: conn}
-	if withAgent {
+	if f.isPreview(host, call) {
+		conn.DeferBootstrap()
+	}
+	if call.Shell == "" {
 		stream, err := conn.StartAgent(ctx)
 		if err != nil {
 			s.close()

@@ -24,27 +24,30 @@ func TestBootstrap(t *testing.T) {
 		"preflight_cmds", value.NewList("cat /srv/tree/deep/leaf >>/srv/log"),
 		"ssh_pre_flight", "pre.sh", "ssh_pre_flight_args", value.NewList("one", "$two; 2"),
 		"inline_script", value.NewList("test ! -e /srv/fail-inline", `echo "inline $(ls /var/tmp/.pinch-0 | grep -c agent)" >>/srv/log`))
+	type manner struct{ forced, test bool }
 	// run makes one contact, and returns what the steps logged.
-	run := func(adjust func(*Dialer)) (string, error) {
+	run := func(how manner) (string, error) {
 		d := l.dialer(t)
-		d.Dir = dir
-		adjust(d)
-		stream, err := connect(t, d, host).StartAgent(t.Context())
+		d.Dir, d.PreFlight = dir, how.forced
+		conn := connect(t, d, host)
+		if how.test {
+			conn.DeferBootstrap()
+		}
+		stream, err := conn.StartAgent(t.Context())
 		if err == nil {
 			_ = stream.Close()
 		}
 		return strings.ReplaceAll(l.Sh(t, "h1", "touch /srv/log; cat /srv/log; rm -f /srv/log /srv/fail-*"), "\n", ", "), err
 	}
-	succeeds := func(adjust func(*Dialer), want string) {
+	succeeds := func(how manner, want string) {
 		t.Helper()
-		log, err := run(adjust)
+		log, err := run(how)
 		if err != nil {
 			t.Fatal(err)
 		}
 		equal(t, log, want)
 	}
-	plain := func(*Dialer) {}
-	forced := func(d *Dialer) { d.PreFlight = true }
+	plain, forced := manner{}, manner{forced: true}
 	const again = "leaf, script 2 $two; 2 root 1, inline 1, "
 
 	l.Sh(t, "h1", "touch /srv/fail-inline")
@@ -65,8 +68,8 @@ func TestBootstrap(t *testing.T) {
 
 	// A test run on first contact leaves the work to the next real one.
 	l.Sh(t, "h1", "rm -r /var/tmp/.pinch-0")
-	succeeds(func(d *Dialer) { d.Test, d.PreFlight = true, true }, "")
+	succeeds(manner{forced: true, test: true}, "")
 	succeeds(plain, again)
-	succeeds(func(d *Dialer) { d.Test = true }, "")
+	succeeds(manner{test: true}, "")
 	succeeds(plain, "")
 }

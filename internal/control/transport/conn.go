@@ -3,6 +3,7 @@ package transport
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"io"
 	"log/slog"
 	"sync"
@@ -18,7 +19,8 @@ type shellConn struct {
 	settings *settings.Settings
 	host     posix.Host
 	// force has PreFlight apply only to the first thing that is done on a connection.
-	force sync.Once
+	force    sync.Once
+	deferred bool
 }
 
 func (d *Dialer) newShellConn(s *settings.Settings, runner posix.Runner, log *slog.Logger) *shellConn {
@@ -39,6 +41,9 @@ func (c *shellConn) StartAgent(ctx context.Context) (io.ReadWriteCloser, error) 
 		return nil, err
 	}
 	agent := posix.Agent{Binaries: binaries, Dir: c.settings.ThinDir, Wipe: c.dialer.Wipe}
+	if c.dialer.RandomDir {
+		agent.Suffix, agent.Wipe = "."+rand.Text()[:8], true
+	}
 	return c.host.StartAgent(ctx, agent, c.takeBootstrap())
 }
 
@@ -52,6 +57,8 @@ func (c *shellConn) Shell(ctx context.Context, command string) (ShellResult, err
 	return c.host.Shell(ctx, command)
 }
 
+func (c *shellConn) DeferBootstrap() { c.deferred = true }
+
 func (c *shellConn) takeBootstrap() posix.Bootstrap {
 	bootstrap := c.bootstrap()
 	c.force.Do(func() { bootstrap.Forced = c.dialer.PreFlight })
@@ -59,10 +66,10 @@ func (c *shellConn) takeBootstrap() posix.Bootstrap {
 }
 
 func (c *shellConn) bootstrap() posix.Bootstrap {
-	s, path := c.settings, c.dialer.resolver().Path
+	s, path := c.settings, c.dialer.resolver.Path
 	bootstrap := posix.Bootstrap{
 		Before: s.PreflightCommands, Script: path(s.PreFlight), Args: s.PreFlightArgs, After: s.InlineScript,
-		Deferred: c.dialer.Test,
+		Deferred: c.deferred,
 	}
 	for local, remote := range s.FileMap.All() {
 		bootstrap.Files = append(bootstrap.Files, posix.Copy{Local: path(value.Str(local)), Remote: value.Str(remote)})

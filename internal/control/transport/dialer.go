@@ -27,6 +27,8 @@ type Conn interface {
 	StartAgent(ctx context.Context) (io.ReadWriteCloser, error)
 	// Shell runs a command, through sudo if the host has that, and uploads nothing. Its output is bounded.
 	Shell(ctx context.Context, command string) (ShellResult, error)
+	// DeferBootstrap leaves the host's bootstrap to a later connection. Call it first, for a run that changes nothing.
+	DeferBootstrap()
 	// Login says how the controller got in.
 	Login() Login
 	// Close ends the connection. Close the agent's stream first.
@@ -74,22 +76,24 @@ type Dialer struct {
 	Agents agents.Source
 	// Wipe leaves no agent on the host.
 	Wipe bool
+	// RandomDir uploads the agent to a new folder even if one is cached, and wipes it.
+	RandomDir bool
 	// PreFlight bootstraps hosts even if this is not the first contact.
 	PreFlight bool
-	// Test says that the run changes nothing, so bootstrap waits for the next one that does.
-	Test bool
 
 	// DialContext, if set, makes every network connection.
 	DialContext func(ctx context.Context, network, address string) (net.Conn, error)
 	Log         *slog.Logger
 
-	setup  sync.Once
-	pool   sshclient.Pool
-	agents agents.Source
+	setup    sync.Once
+	pool     sshclient.Pool
+	resolver settings.Resolver
+	agents   agents.Source
 }
 
 func (d *Dialer) init() {
 	d.setup.Do(func() {
+		d.resolver.Dir, d.resolver.DefaultKey, d.resolver.SSHConfigFile = d.Dir, d.DefaultKey, d.SSHConfigFile
 		d.pool.HostKeys, d.pool.Ask, d.pool.Dir = d.HostKeys, d.Ask, d.Dir
 		d.pool.Log = cmp.Or(d.Log, slog.New(slog.DiscardHandler))
 		if d.pool.DialContext = d.DialContext; d.DialContext == nil {
@@ -107,14 +111,11 @@ func (d *Dialer) Close() error {
 	return nil
 }
 
-func (d *Dialer) resolver() settings.Resolver {
-	return settings.Resolver{Dir: d.Dir, DefaultKey: d.DefaultKey, SSHConfigFile: d.SSHConfigFile}
-}
-
 // Resolve returns a host's fields after aliases, ssh_options, OpenSSH's configuration and the defaults,
 // with secrets masked. It uses no network.
 func (d *Dialer) Resolve(ctx context.Context, host roster.Host) (*value.Dict, error) {
-	resolved, err := d.resolver().Resolve(ctx, host)
+	d.init()
+	resolved, err := d.resolver.Resolve(ctx, host)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +130,7 @@ func Unknown(fields *value.Dict) []string {
 // Connect logs in to a host. The context bounds only that.
 func (d *Dialer) Connect(ctx context.Context, host roster.Host) (Conn, error) {
 	d.init()
-	resolved, err := d.resolver().Resolve(ctx, host)
+	resolved, err := d.resolver.Resolve(ctx, host)
 	if err != nil {
 		return nil, err
 	}

@@ -168,7 +168,7 @@ func TestOutages(t *testing.T) {
 		"a cut link": func(t *testing.T) {
 			conn := connect(t, l.dialer(t), l.host("h2", "ssh_options", l.options("ServerAliveInterval=1", "ServerAliveCountMax=3")))
 			_, err := conn.Shell(t.Context(), "ip address flush dev eth0")
-			mentions(t, err, "was lost: nothing came from it for 3s")
+			mentions(t, err, "stopped answering: nothing came from it for 3s")
 		},
 	})
 }

@@ -58,7 +58,7 @@ if command -v restorecon >/dev/null; then restorecon -F .ssh .ssh/authorized_key
 `
 
 func (c *sshConn) deployKey(ctx context.Context) error {
-	key, err := c.dialer.pool.KeyToDeploy(c.settings.Server, c.dialer.resolver().Path(c.dialer.DefaultKey))
+	key, err := c.dialer.pool.KeyToDeploy(c.settings.Server, c.dialer.resolver.Path(c.dialer.DefaultKey))
 	if err != nil || key == c.client.Key {
 		return err
 	}

@@ -47,7 +47,7 @@ func behaves(t *testing.T, conn Conn, user string, terminal bool) {
 
 	equal(t, viaAgent(t, conn, `if true; then id -un; fi`), user)
 	large := strings.ToValidUTF8(everyByte(300_000), "é") + "."
-	echo, err := tryAgent(t.Context(), conn, "cmd.run_stdout", value.NewArgs("cat").With("stdin", large))
+	echo, err := tryAgent(t.Context(), conn, "cmd.run_stdout", value.NewArgs("cat").With("stdin", large).With("stdin_raw_newlines", true))
 	if err != nil || echo != large {
 		t.Errorf("%d bytes came back from the cached agent as %d others: %v", len(large), len(echo), err)
 	}

@@ -36,8 +36,10 @@ const maxTries = 9
 type Agent struct {
 	Binaries []agents.Binary
 	// Dir, if set, is the only place for the cache.
-	Dir  string
-	Wipe bool
+	Dir string
+	// Suffix ends the name of the cache's folder.
+	Suffix string
+	Wipe   bool
 }
 
 // StartAgent starts the agent, uploading it if need be, and returns its stream. The context bounds only the start.
@@ -97,7 +99,7 @@ func (h *Host) runStub(ctx context.Context, agent Agent, calls string) (*session
 
 func (r *stubRun) header() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "thin_dir=%s skip=%d distrust=\n", quotePath(r.agent.Dir), r.skip)
+	fmt.Fprintf(&text, "thin_dir=%s suffix=%s skip=%d distrust=\n", quotePath(r.agent.Dir), Quote(r.agent.Suffix), r.skip)
 	if r.distrust {
 		text.WriteString("distrust=yes\n")
 	}

@@ -1,9 +1,10 @@
 # Finds, receives and starts the agent. It runs as the user that the agent will be, in any POSIX shell.
 # The controller puts before it: say, receive, identify (which sets name, sha256, crc and size for a platform),
-# and the variables thin_dir, distrust and skip. After it comes a line that calls these functions.
+# and the variables thin_dir, suffix, distrust and skip. After it comes a line that calls these functions.
 
 origin=$PWD
-own=.pinch-$(id -u)
+user_id=$(id -u)
+own=.pinch-$user_id$suffix
 pending=bootstrap-pending
 unchecked=
 
@@ -13,7 +14,7 @@ each_place() {
     /*) "$1" "$thin_dir" ;;
     ?*) "$1" "$origin/$thin_dir" ;;
     *) "$1" /var/tmp || { [ -O "$HOME" ] && "$1" "$HOME"; } || "$1" /tmp || "$1" /var/cache ||
-      "$1" /dev/shm || "$1" "/run/user/${own#*-}" || "$1" /run ;;
+      "$1" /dev/shm || "$1" "/run/user/$user_id" || "$1" /run ;;
   esac
 }
 

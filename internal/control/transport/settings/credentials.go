@@ -9,7 +9,7 @@ import (
 // agentOnly is the value of priv that has Salt log in with ssh-agent. Despite its name, it forwards nothing.
 const agentOnly = "agent-forwarding"
 
-func (r Resolver) credentials(f *Fields, opts options, tokens *strings.Replacer) Credentials {
+func (r *Resolver) credentials(f *Fields, opts options, tokens *strings.Replacer) Credentials {
 	c := Credentials{
 		Methods:          methods(opts),
 		Password:         f.Password,
@@ -49,7 +49,7 @@ func methods(opts options) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return opts.off(switches[name]) })
 }
 
-func (r Resolver) agentSocket(opts options, tokens *strings.Replacer) string {
+func (r *Resolver) agentSocket(opts options, tokens *strings.Replacer) string {
 	socket := opts.text("identityagent")
 	switch {
 	case len(opts["identityagent"]) == 0, socket == "SSH_AUTH_SOCK":

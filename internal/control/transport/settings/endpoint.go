@@ -20,6 +20,8 @@ type Endpoint struct {
 	// Network is tcp, tcp4 or tcp6.
 	Network string
 	Timeout time.Duration
+	// Booting says that the server may not be up yet, and that a failed connection will be tried again.
+	Booting bool
 	// The link counts as cut after AliveCount silent spells of AliveInterval.
 	AliveInterval time.Duration
 	AliveCount    int
@@ -88,7 +90,7 @@ var (
 )
 
 // endpoint resolves one server. fallbackUser logs in when nothing names a user; depth counts the hops so far.
-func (r Resolver) endpoint(ctx context.Context, f *Fields, fallbackUser string, depth int) (*Endpoint, options, error) {
+func (r *Resolver) endpoint(ctx context.Context, f *Fields, fallbackUser string, depth int) (*Endpoint, options, error) {
 	opts, err := parseOptions(f.SSHOptions)
 	if err != nil {
 		return nil, nil, err
@@ -158,6 +160,7 @@ func (e *Endpoint) takeLink(f *Fields, opts options) error {
 		numbers[name] = int(n)
 	}
 	e.Timeout = cmp.Or(f.Timeout.Duration, time.Duration(numbers["ConnectTimeout"])*time.Second, defaultTimeout)
+	e.Booting = f.Timeout.Retry
 	e.AliveInterval, e.AliveCount = defaultAliveInterval, defaultAliveCount
 	if interval := numbers["ServerAliveInterval"]; interval > 0 {
 		e.AliveInterval, e.AliveCount = time.Duration(interval)*time.Second, cmp.Or(numbers["ServerAliveCountMax"], 3)
@@ -169,7 +172,7 @@ func (e *Endpoint) takeLink(f *Fields, opts options) error {
 }
 
 // tokens returns what replaces OpenSSH's % tokens for a server.
-func (r Resolver) tokens(e *Endpoint, alias string) *strings.Replacer {
+func (r *Resolver) tokens(e *Endpoint, alias string) *strings.Replacer {
 	machine, _ := os.Hostname()
 	short, _, _ := strings.Cut(machine, ".")
 	return strings.NewReplacer("%%", "%", "%h", e.Host, "%n", alias, "%p", strconv.Itoa(e.Port), "%r", e.User,
@@ -179,7 +182,7 @@ func (r Resolver) tokens(e *Endpoint, alias string) *strings.Replacer {
 var environmentVariable = regexp.MustCompile(`\$\{\w+\}`)
 
 // optionPaths expands the paths in an OpenSSH option.
-func (r Resolver) optionPaths(paths []string, tokens *strings.Replacer) []string {
+func (r *Resolver) optionPaths(paths []string, tokens *strings.Replacer) []string {
 	var expanded []string
 	for _, path := range paths {
 		if path = unquote(path); !strings.EqualFold(path, "none") {
@@ -189,7 +192,7 @@ func (r Resolver) optionPaths(paths []string, tokens *strings.Replacer) []string
 	return expanded
 }
 
-func (r Resolver) trust(f *Fields, opts options, tokens *strings.Replacer) Trust {
+func (r *Resolver) trust(f *Fields, opts options, tokens *strings.Replacer) Trust {
 	return Trust{
 		HostKey:     f.HostKey,
 		UserFiles:   r.optionPaths(opts.paths("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2"), tokens),

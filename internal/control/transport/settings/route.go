@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -16,7 +17,7 @@ const maxHops = 10
 var errTooManyHops = fmt.Errorf("the way to the host has more than %d jumps; does a ProxyJump apply to its own jump host?", maxHops)
 
 // route sets how a server is reached. The roster's bastion or gateway comes before OpenSSH's options.
-func (r Resolver) route(ctx context.Context, e *Endpoint, f *Fields, opts options, tokens *strings.Replacer, depth int) (err error) {
+func (r *Resolver) route(ctx context.Context, e *Endpoint, f *Fields, opts options, tokens *strings.Replacer, depth int) (err error) {
 	if depth > maxHops {
 		return errTooManyHops
 	}
@@ -47,12 +48,29 @@ func (r Resolver) route(ctx context.Context, e *Endpoint, f *Fields, opts option
 		return nil
 	}
 	if err == nil {
-		e.Via, _, err = r.endpoint(ctx, hop, fallbackUser, depth+1)
+		e.Via, err = r.hop(ctx, hop, fallbackUser, depth+1)
 	}
 	if err != nil && !errors.Is(err, errTooManyHops) {
 		return fmt.Errorf("the bastion: %w", err)
 	}
 	return err
+}
+
+// hop resolves a bastion. The result is shared, so it is read-only.
+func (r *Resolver) hop(ctx context.Context, f *Fields, fallbackUser string, depth int) (*Endpoint, error) {
+	identity, err := json.Marshal(f)
+	if err != nil {
+		return nil, err
+	}
+	key := fallbackUser + string(identity)
+	if known, ok := r.hops.Load(key); ok {
+		return known.(*Endpoint), nil
+	}
+	server, _, err := r.endpoint(ctx, f, fallbackUser, depth)
+	if err == nil {
+		r.hops.Store(key, server)
+	}
+	return server, err
 }
 
 // hopFields returns what a bastion takes from the host behind it: its keys, and how host keys are checked.

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pinch/pinch/internal/control/roster"
@@ -37,7 +38,7 @@ const (
 	defaultAliveCount    = 4
 )
 
-// Resolver holds what is the same for all hosts.
+// Resolver holds what is the same for all hosts. It is safe for concurrent use.
 type Resolver struct {
 	// Dir is where relative paths start.
 	Dir string
@@ -45,6 +46,9 @@ type Resolver struct {
 	DefaultKey string
 	// SSHConfigFile is ~/.ssh/config if empty, and "none" turns it off.
 	SSHConfigFile string
+
+	// hops holds the bastions resolved so far, to spare a run of ssh for each host behind one.
+	hops sync.Map
 }
 
 // Settings say how to reach one host.
@@ -60,7 +64,7 @@ type Settings struct {
 type Forward struct{ Remote, Local string }
 
 // Resolve works out a host's settings.
-func (r Resolver) Resolve(ctx context.Context, host roster.Host) (*Settings, error) {
+func (r *Resolver) Resolve(ctx context.Context, host roster.Host) (*Settings, error) {
 	fields, err := bind.Fields[Fields](host.Fields)
 	if err != nil {
 		return nil, errors.New(strings.Replace(err.Error(), "the argument", "the field", 1))
@@ -124,7 +128,7 @@ func parseForwards(given []string) ([]Forward, error) {
 }
 
 // Path resolves a local path that may be relative or start with ~. An empty one stays empty.
-func (r Resolver) Path(path string) string {
+func (r *Resolver) Path(path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		if home, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(home, path[1:])

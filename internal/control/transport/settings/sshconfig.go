@@ -17,7 +17,7 @@ import (
 )
 
 // configFile returns the OpenSSH configuration to apply, or "" if there is none.
-func (r Resolver) configFile() (string, error) {
+func (r *Resolver) configFile() (string, error) {
 	if r.SSHConfigFile == "none" || r.SSHConfigFile == os.DevNull {
 		return "", nil
 	}
@@ -36,7 +36,7 @@ func (r Resolver) configFile() (string, error) {
 }
 
 // addConfig adds what the OpenSSH configuration says about a host. Only ssh itself reads that format faithfully.
-func (r Resolver) addConfig(ctx context.Context, opts options, alias, login string, port int) error {
+func (r *Resolver) addConfig(ctx context.Context, opts options, alias, login string, port int) error {
 	path, err := r.configFile()
 	if path == "" {
 		return err
@@ -64,7 +64,7 @@ func (r Resolver) addConfig(ctx context.Context, opts options, alias, login stri
 	if files := config["identityfile"]; len(files) > 3 && slices.Equal(files[:2], []string{"~/.ssh/id_rsa", "~/.ssh/id_ecdsa"}) {
 		delete(config, "identityfile")
 	}
-	if strings.HasSuffix(config.text("userknownhostsfile"), "/.ssh/known_hosts2") && len(config.paths("userknownhostsfile")) == 2 {
+	if home, second, _ := strings.Cut(config.text("userknownhostsfile"), "/.ssh/known_hosts "); second == home+"/.ssh/known_hosts2" {
 		delete(config, "userknownhostsfile")
 	}
 	for name, values := range config {

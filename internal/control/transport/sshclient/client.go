@@ -90,9 +90,9 @@ func (c *Client) isClosed() bool {
 func (c *Client) lost() error {
 	if c.silent.Load() {
 		silence := c.server.AliveInterval * time.Duration(c.server.AliveCount)
-		return fmt.Errorf("the connection to %s was lost: nothing came from it for %s", c.server.Address(), silence)
+		return fmt.Errorf("%s stopped answering: nothing came from it for %s", c.server.Address(), silence)
 	}
-	return fmt.Errorf("the connection to %s was lost", c.server.Address())
+	return fmt.Errorf("%s closed the connection", c.server.Address())
 }
 
 // Held returns the public keys that could be offered to the server, as in authorized_keys.

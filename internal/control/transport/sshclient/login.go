@@ -45,10 +45,7 @@ func (p *Pool) login(ctx context.Context, server *settings.Endpoint) (*Client, e
 	})
 	defer a.clock.Stop()
 	began := time.Now()
-	conn, err := open(ctx)
-	if ctx.Err() != nil && err != nil {
-		return nil, context.Cause(ctx)
-	}
+	conn, err := a.reach(ctx, open)
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +63,20 @@ func (p *Pool) login(ctx context.Context, server *settings.Endpoint) (*Client, e
 	}
 	p.Log.Debug("logged in", "server", server.String(), "took", time.Since(began))
 	return newClient(p, server, link, ssh.NewClient(secured, channels, requests), auth, near), nil
+}
+
+// reach connects to the server. TCP tries a silent address ever more seldom, so one that is booting gets short attempts.
+func (a *attempt) reach(ctx context.Context, open func(context.Context) (net.Conn, error)) (net.Conn, error) {
+	if a.server.Booting {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, 8*time.Second, Transient{fmt.Errorf("%s did not answer", a.server.Address())})
+		defer cancel()
+	}
+	conn, err := open(ctx)
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return conn, err
 }
 
 func (a *attempt) configure() (*ssh.ClientConfig, *authenticator, error) {
