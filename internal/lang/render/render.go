@@ -2,8 +2,11 @@
 package render
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"errors"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/tree"
@@ -23,15 +26,12 @@ type Stage func(ctx context.Context, file File, input any, argline string) (any,
 
 // Renderer renders the files of one job. Making one is cheap.
 type Renderer struct {
-	Files                tree.Files
-	Salt                 Functions
+	Files                tree.Files // may be nil
+	Salt                 Functions  // may be nil
 	Grains, Pillar, Opts *value.Dict
 	Stages               map[string]Stage
 	Cache                *Cache // may be nil
 }
-
-// Cache keeps parsed templates by their content. Its zero value is ready, and safe for concurrent use.
-type Cache struct{}
 
 // File is something to render.
 type File struct {
@@ -43,21 +43,55 @@ type File struct {
 	Pipeline string      // for Data, when there is no #! line; default: the option `renderer`, else jinja|yaml
 }
 
-// Document is rendered data that remembers where it was written.
-type Document struct {
-	Value any
-}
-
-// KeyPos returns where, in the user's own source, a key of a mapping within Value was written.
-// Without better knowledge, it names just the file.
-func (d Document) KeyPos(*value.Dict, any) source.Pos { return source.Pos{} }
+func (f File) pos() source.Pos { return source.Pos{File: f.Path} }
 
 // Data runs a file through its renderers. A fault in it is a *source.Error.
-func (r *Renderer) Data(context.Context, File) (Document, error) {
-	return Document{}, errors.ErrUnsupported
+func (r *Renderer) Data(ctx context.Context, file File) (Document, error) {
+	text := strings.TrimPrefix(string(file.Text), byteOrderMark)
+	doc := Document{Value: text, origin: origin{path: file.Path}}
+	if strings.TrimSpace(text) == "" {
+		doc.Value = value.NewDict()
+		return doc, nil
+	}
+	steps, err := r.pipeline(file, text)
+	if err != nil {
+		return Document{}, err
+	}
+	for _, step := range steps {
+		if err := step.run(ctx, file, &doc, step.argline); err != nil {
+			return Document{}, err
+		}
+	}
+	// Jinja turns every line end into LF; text that came with CRLF gets it back.
+	if result, ok := doc.Value.(string); ok && strings.Contains(text, "\r\n") && !strings.Contains(result, "\r\n") {
+		doc.Value = strings.ReplaceAll(result, "\n", "\r\n")
+	}
+	return doc, nil
 }
 
 // Text renders a file with one template engine, such as "jinja". A fault in it is a *source.Error.
-func (r *Renderer) Text(_ context.Context, engine string, file File) (string, error) {
-	return "", errors.ErrUnsupported
+func (r *Renderer) Text(ctx context.Context, engine string, file File) (string, error) {
+	if engine != "jinja" {
+		return r.otherText(ctx, engine, file)
+	}
+	if !utf8.Valid(file.Text) && bytes.IndexByte(file.Text, 0) >= 0 {
+		return string(file.Text), nil // a binary file among the templates of a folder
+	}
+	text, _, err := r.jinja(ctx, file, string(file.Text), file.SLS != "")
+	return text, err
 }
+
+func (r *Renderer) otherText(ctx context.Context, engine string, file File) (string, error) {
+	stage, ok := r.Stages[engine]
+	if !ok {
+		return "", source.Errorf(file.pos(), "the template engine '%s' is not supported%s",
+			engine, cmp.Or(source.DidYouMean(engine, []string{"jinja"}), "; use jinja"))
+	}
+	doc := Document{Value: string(file.Text)}
+	if err := external(stage)(ctx, file, &doc, ""); err != nil {
+		return "", err
+	}
+	return doc.text(file, "a file's content")
+}
+
+const byteOrderMark = "\ufeff"

@@ -47,6 +47,9 @@ func (w *jsonWriter) write(v any, depth int) error {
 	if depth > MaxDepth {
 		return fmt.Errorf("the value contains itself, or is nested more than %d deep", MaxDepth)
 	}
+	if w.out.Len() > MaxText {
+		return fmt.Errorf("the JSON is longer than the limit of %d MiB", MaxText>>20)
+	}
 	if items, ok := Items(v); ok {
 		return w.members("[", "]", items, depth, func(item any) error { return w.write(item, depth+1) })
 	}

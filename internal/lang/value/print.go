@@ -54,6 +54,9 @@ type printer struct {
 }
 
 func (p *printer) print(v any) {
+	if p.Len() > MaxText {
+		return
+	}
 	switch v := v.(type) {
 	case nil:
 		p.WriteString("None")
@@ -89,6 +92,9 @@ func (p *printer) print(v any) {
 		p.nested(v, "{", "}", func() { p.items(v.Items()) })
 	case *Dict:
 		p.nested(v, "{", "}", func() { p.pairs(v) })
+	case Wrapper:
+		before, inner, after := v.Unwrap()
+		p.nested(v, before, after, func() { p.print(inner) })
 	case Object:
 		p.WriteString(v.Repr())
 	default:

@@ -20,6 +20,9 @@ import (
 // MaxDepth bounds every walk of nested values, which a template can make cyclic.
 const MaxDepth = 500
 
+// MaxText bounds the text of a value, which shared parts can make vast. Repr stops just past it.
+const MaxText = 64 << 20
+
 // Bytes is Python's bytes.
 type Bytes string
 
@@ -34,6 +37,11 @@ type List struct{ Items []any }
 type Object interface {
 	TypeName() string
 	Repr() string
+}
+
+// Wrapper is an Object that prints as another value between two texts, so that Repr can cut its cycles.
+type Wrapper interface {
+	Unwrap() (before string, inner any, after string)
 }
 
 // NewList returns a list of the items, each converted by Of.
