@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/digest"
 )
 
 // MaxInMemory is the most that Read returns: templates, key files and the like are far smaller.
@@ -52,12 +53,12 @@ func (f *File) Open(ctx context.Context) (io.ReadCloser, error) {
 	if err != nil || f.Hash.Sum == "" {
 		return stream, err
 	}
-	digest, err := NewDigest(f.Hash.Type)
+	running, err := digest.New(f.Hash.Type)
 	if err != nil {
 		stream.Close()
 		return nil, err
 	}
-	return &verifier{ReadCloser: stream, file: f, digest: digest}, nil
+	return &verifier{ReadCloser: stream, file: f, digest: running}, nil
 }
 
 // Probe fails if the content cannot be opened.

@@ -2,12 +2,7 @@ package fetch
 
 import (
 	"context"
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
 	"fmt"
-	"hash"
 	"io"
 	"os"
 	"path"
@@ -16,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/digest"
 )
 
 // Hash is a checksum.
@@ -24,32 +20,18 @@ type Hash struct {
 	Sum  string // in lower-case hex
 }
 
-var (
-	digests = map[string]func() hash.Hash{
-		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
-	}
-	typeByLength = map[int]string{32: "md5", 40: "sha1", 56: "sha224", 64: "sha256", 96: "sha384", 128: "sha512"}
-)
+var typeByLength = map[int]string{32: "md5", 40: "sha1", 56: "sha224", 64: "sha256", 96: "sha384", 128: "sha512"}
 
 const hashTypes = "md5, sha1, sha224, sha256, sha384 or sha512"
 
-// NewDigest starts a hash of the named type.
-func NewDigest(kind string) (hash.Hash, error) {
-	start, ok := digests[strings.ToLower(kind)]
-	if !ok {
-		return nil, fmt.Errorf("'%s' is not a type of hash: use %s", kind, hashTypes)
-	}
-	return start(), nil
-}
-
 // HashOf hashes all that a reader yields.
 func HashOf(content io.Reader, kind string) (Hash, error) {
-	digest, err := NewDigest(kind)
+	running, err := digest.New(kind)
 	if err != nil {
 		return Hash{}, err
 	}
-	_, err = io.Copy(digest, content)
-	return Hash{kind, fmt.Sprintf("%x", digest.Sum(nil))}, err
+	_, err = io.Copy(running, content)
+	return Hash{kind, fmt.Sprintf("%x", running.Sum(nil))}, err
 }
 
 // HashFile hashes a file on the host.
