@@ -44,7 +44,7 @@ func zipping(length func([]int) int) Filter {
 			Fill any `arg:"fillvalue"`
 		}](args)
 		if err != nil || len(all) == 0 {
-			return value.NewList(), err
+			return nil, err
 		}
 		lengths := make([]int, len(all))
 		for i, pool := range all {
@@ -86,7 +86,8 @@ func product(args value.Args) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tuples(slices.Repeat(all, max(int(options.Repeat), 0)), func([]int, int) bool { return true })
+	rows, err := tuples(slices.Repeat(all, max(int(options.Repeat), 0)), func([]int, int) bool { return true })
+	return value.Of(rows), err
 }
 
 // rule reports whether a tuple that has the items at the indexes chosen may go on with the one at next.
