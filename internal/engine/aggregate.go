@@ -16,16 +16,11 @@ func (r *run) batch(n *node) (others []*compile.Chunk, on bool) {
 	if modules, _ := value.Items(setting); setting != true && !value.Contains(modules, n.Module) {
 		return nil, false
 	}
-	if n.batched || r.Only != "" {
+	if n.batched || r.Only != "" || r.job.Opts.Dict("global_state_conditions").Len() > 0 {
 		return nil, false
 	}
 	if r.batches == nil {
-		r.batches = map[string][]int{}
-		for i, chunk := range r.graph.Chunks {
-			if unconditional(chunk) {
-				r.batches[chunk.Module] = append(r.batches[chunk.Module], i)
-			}
-		}
+		r.batches = r.batchable()
 	}
 	r.batches[n.Module] = slices.DeleteFunc(r.batches[n.Module], func(i int) bool {
 		other := r.nodes[i]
@@ -38,9 +33,32 @@ func (r *run) batch(n *node) (others []*compile.Chunk, on bool) {
 	return others, true
 }
 
+// batchable lists by module the chunks whose work another may do. It leaves out those whose changes
+// some state reacts to, since they would have none left to report in their own turn.
+func (r *run) batchable() map[string][]int {
+	observed, seen := map[int]bool{}, map[*compile.Targets]bool{}
+	for _, chunk := range r.graph.Chunks {
+		for _, kind := range []compile.Kind{compile.Watch, compile.WatchAny, compile.OnChanges, compile.OnChangesAny, compile.Prereq, compile.Listen} {
+			for _, targets := range r.graph.Named(chunk, string(kind)) {
+				for i := 0; !seen[targets] && i < len(targets.Indexes); i++ {
+					observed[targets.Indexes[i]] = true
+				}
+				seen[targets] = true
+			}
+		}
+	}
+	batches := map[string][]int{}
+	for i, chunk := range r.graph.Chunks {
+		if !observed[i] && unconditional(chunk) {
+			batches[chunk.Module] = append(batches[chunk.Module], i)
+		}
+	}
+	return batches
+}
+
 // unconditional reports whether a chunk's arguments are final, and nothing but its requisites decides whether and how it runs.
 func unconditional(chunk *compile.Chunk) bool {
-	special := []string{"unless", "onlyif", "creates", "runas", "umask"}
+	special := []string{"unless", "onlyif", "creates", "runas", "umask", "listen_in"}
 	if chunk.Args.Get("aggregate") == false || slices.ContainsFunc(special, func(name string) bool { return chunk.Args.Has(name) }) {
 		return false
 	}
@@ -61,5 +79,5 @@ func (r *run) ready(index int) bool {
 		}
 	}
 	v := r.judge(index, false)
-	return len(v.failed) == 0 && v.skip == nil && r.job.Opts.Dict("global_state_conditions").Len() == 0
+	return len(v.failed) == 0 && v.skip == nil
 }

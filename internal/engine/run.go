@@ -177,6 +177,9 @@ func (r *run) entryOf(chunk *compile.Chunk) *value.Dict {
 // report counts a run of no states as failed, as Salt does.
 func (r *run) report(ctx context.Context) Return {
 	entries, good := value.NewDict(), len(r.started) > 0 && !r.job.stopped(ctx)
+	if left := len(r.nodes) - len(r.started); left > 0 && r.Only == "" && r.job.stopped(ctx) {
+		r.job.Log.Warn(fmt.Sprintf("the run was stopped, with %d of its %d states not run", left, len(r.nodes)))
+	}
 	rescued := r.rescued()
 	for _, n := range r.started {
 		entries.Set(n.Key(), n.entry.Load())

@@ -28,8 +28,8 @@ type Watcher interface {
 // Aggregator is a state that can do the work of later ones in one go: Salt's mod_aggregate.
 type Aggregator interface {
 	// Aggregate stands in for Check when aggregation is on. The others are the run's later
-	// chunks of this module that are sure to run: their requisites are met, and they have no
-	// conditions. They still run in their turn.
+	// chunks of this module that are sure to run: their requisites are met, they have no
+	// conditions, and no state reacts to their changes. They still run in their turn.
 	Aggregate(ctx context.Context, job *Job, others []*compile.Chunk) (Plan, error)
 }
 

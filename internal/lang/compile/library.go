@@ -32,7 +32,23 @@ func (l *Library) read(ctx context.Context, at location) ([]byte, error) {
 }
 
 // preload reads files together, since each read may be a round trip.
+// One file of each formula goes ahead, because it may bring the formula's others along.
 func (l *Library) preload(ctx context.Context, locations []location) {
+	var ahead, rest []location
+	formulas := map[location]bool{}
+	for _, at := range locations {
+		folder, _, _ := strings.Cut(at.path, "/")
+		if formula := (location{at.env, folder}); formulas[formula] {
+			rest = append(rest, at)
+		} else {
+			ahead, formulas[formula] = append(ahead, at), true
+		}
+	}
+	l.readAll(ctx, ahead)
+	l.readAll(ctx, rest)
+}
+
+func (l *Library) readAll(ctx context.Context, locations []location) {
 	slots := make(chan struct{}, 64)
 	var reading sync.WaitGroup
 	for _, at := range locations {
