@@ -15,6 +15,7 @@ func htmlFilters() table {
 		"safe":        unary(func(v any) py.Markup { return py.Markup(py.Str(v)) }),
 		"striptags":   unary(func(v any) string { return py.StripTags(py.Str(v)) }),
 		"urlencode":   unary(urlEncode),
+		"urlize":      def("trim_url_limit=None nofollow=False target=None rel=None extra_schemes=None", urlize),
 		"xmlattr":     def("autospace=True", xmlAttributes),
 	}
 }

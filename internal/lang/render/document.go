@@ -1,8 +1,10 @@
 package render
 
 import (
+	"encoding/json"
 	"errors"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pinch/pinch/internal/lang/jinja"
 	"github.com/pinch/pinch/internal/lang/source"
@@ -73,7 +75,18 @@ func parseJSONFile(text string) (any, error) {
 	if strings.TrimSpace(text) == "" {
 		return value.NewDict(), nil
 	}
-	return value.ParseJSON([]byte(text))
+	return parseJSON(text)
+}
+
+func parseJSON(text string) (any, error) {
+	v, err := value.ParseJSON([]byte(text))
+	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
+		before := text[:max(fault.Offset-1, 0)]
+		lastLine := before[strings.LastIndexByte(before, '\n')+1:]
+		pos := source.Pos{Line: 1 + strings.Count(before, "\n"), Column: 1 + utf8.RuneCountInString(lastLine)}
+		return nil, source.Errorf(pos, "this is not valid JSON: %w", fault)
+	}
+	return v, err
 }
 
 // place moves an error in rendered text to the user's own line, and shows both if they differ.

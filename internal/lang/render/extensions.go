@@ -57,13 +57,14 @@ var pureFilters = sync.OnceValue(func() map[string]jinja.Func {
 	all := map[string]jinja.Func{}
 	for name, filter := range filters.All() {
 		all[name] = func(args value.Args) any {
-			result, err := filter(plainArgs(args, name == "traverse"))
+			result, err := filter(filterArgs(name, args))
 			if err != nil {
 				py.Raise("the filter '%s': %w", name, err)
 			}
 			return result
 		}
 	}
+	all["pprint"] = all["python"]
 	all["is_list"] = saltTests["list"]
 	all["method_call"] = py.NewFunc("method_call", "obj f_name * **", methodCall).Run
 	return all

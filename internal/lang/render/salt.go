@@ -97,28 +97,3 @@ func (t *template) function(name string) jinja.Func {
 		return value.Of(result)
 	}
 }
-
-// plainArgs turns generators, views and Markup into ordinary values, and refuses what is undefined.
-// A lookup may have an undefined default, though, which it only hands back.
-func plainArgs(args value.Args, isLookup bool) value.Args {
-	plain := value.Args{Positional: make([]any, len(args.Positional))}
-	convert := func(v any, isDefault bool) any {
-		if isLookup && isDefault {
-			return py.Plain(v)
-		}
-		if py.IsUndefined(py.Usable(v)) {
-			return nil
-		}
-		return py.Plain(v)
-	}
-	for i, v := range args.Positional {
-		plain.Positional[i] = convert(v, i > 0 && i == len(args.Positional)-1)
-	}
-	if args.Named.Len() > 0 {
-		plain.Named = value.NewDict()
-		for name, v := range args.Named.All() {
-			plain.Named.Set(name, convert(v, name == "default"))
-		}
-	}
-	return plain
-}

@@ -140,7 +140,7 @@ func (m missingImport) Unwrap() error { return m.err }
 // Decode implements jinja.Host.
 func (*template) Decode(format string, out *jinja.Output) (v any, err error) {
 	if format == "json" {
-		v, err = value.ParseJSON([]byte(out.String()))
+		v, err = parseJSON(out.String())
 	} else {
 		v, err = yaml.Load(out.String())
 	}

@@ -216,7 +216,7 @@ func calculateBig(op string, x, y *big.Int) any {
 		return f
 	case "**":
 		if x.BitLen() > 1 {
-			checkBits((x.BitLen() - 1) * min(Index(y), maxBits/(x.BitLen()-1)+1))
+			checkBits((x.BitLen() - 1) * min(Index(value.Of(y)), maxBits/(x.BitLen()-1)+1))
 		}
 		z.Exp(x, y, nil)
 	default:
