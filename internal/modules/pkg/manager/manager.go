@@ -13,7 +13,7 @@ import (
 // Manager is a package manager. A name has an architecture only where that is foreign to the host.
 // Callers check names and versions with CheckWord.
 type Manager interface {
-	// Sources lists the files and folders of which one changes whenever the database does.
+	// Sources lists the files and folders of which one changes whenever the database does. Without any, it is read every time.
 	Sources() []string
 	// Read reads the database.
 	Read(ctx context.Context) (*Database, error)
@@ -60,6 +60,14 @@ func For(family string, h Host) (Manager, error) {
 	switch family {
 	case "Debian":
 		return Apt{h}, nil
+	case "RedHat":
+		return dnf{rpm{h}}, nil
+	case "Suse":
+		return zypper{rpm{h}}, nil
+	case "Arch":
+		return pacman{plain{h}}, nil
+	case "Alpine":
+		return apk{plain{h}}, nil
 	}
 	return nil, fmt.Errorf("no package manager is known for the os_family '%s'", family)
 }

@@ -94,6 +94,14 @@ func unless(err error, statuses ...int) error {
 	return err
 }
 
+// unlessSilent drops the error of a command that failed without giving a reason.
+func unlessSilent(err error) error {
+	if exit, ok := errors.AsType[*host.ExitError](err); ok && !strings.Contains(exit.Stderr, "error") {
+		return nil
+	}
+	return err
+}
+
 // lines returns the lines that are not empty.
 func lines(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
