@@ -35,6 +35,7 @@ func (a *agent) run(ctx context.Context, peer wire.Peer, stream *wire.Stream, re
 	job.Controller = controller{peer, job}
 
 	result, err := execute(ctx, peer, job, request)
+	job.End()
 	outcome := wire.Return{Value: wire.Value{Any: result.Value}, Code: result.Code, Used: files.usedQueries()}
 	if err == nil {
 		if err = stream.Send(wire.Event{Return: &outcome}); err == nil {

@@ -26,6 +26,8 @@ type Job struct {
 	Grains, Opts *value.Dict
 	// Stages are the renderers that need I/O.
 	Stages map[string]render.Stage
+	// Templates holds the parsed templates. Jobs may share it; NewJob fills in a nil one.
+	Templates *render.Cache
 	// Login describes how the controller got in. It is zero where no key was used.
 	Login Login
 	// Stopping is closed when the run should end after the state that it is on.
@@ -85,6 +87,9 @@ func NewJob(fields Job) *Job {
 	if fields.Host.Env == nil {
 		fields.Host.Env = host.NewEnviron()
 	}
+	if fields.Templates == nil {
+		fields.Templates = &render.Cache{}
+	}
 	if fields.Log == nil {
 		fields.Log = slog.New(slog.DiscardHandler)
 	}
@@ -135,8 +140,6 @@ func (j *Job) WithOptions(pairs ...any) *Job {
 	return &derived
 }
 
-type templatesKey struct{}
-
 // Renderer returns a renderer whose templates call functions through this job.
 func (j *Job) Renderer(ctx context.Context) (*render.Renderer, error) {
 	pillar, err := j.Pillar(ctx)
@@ -145,7 +148,7 @@ func (j *Job) Renderer(ctx context.Context) (*render.Renderer, error) {
 	}
 	return &render.Renderer{
 		Files: j.Files, Salt: j, Grains: j.Grains, Pillar: pillar, Opts: j.Opts, Stages: j.Stages,
-		Cache: Shared[render.Cache](j, templatesKey{}),
+		Cache: j.Templates,
 	}, nil
 }
 

@@ -7,21 +7,30 @@ import (
 	"github.com/pinch/pinch/internal/modules/cmd"
 	"github.com/pinch/pinch/internal/modules/config"
 	"github.com/pinch/pinch/internal/modules/debconf"
+	"github.com/pinch/pinch/internal/modules/cp"
 	"github.com/pinch/pinch/internal/modules/defaults"
 	"github.com/pinch/pinch/internal/modules/file"
+	"github.com/pinch/pinch/internal/modules/dig"
+	"github.com/pinch/pinch/internal/modules/dnsutil"
+	"github.com/pinch/pinch/internal/modules/environ"
 	"github.com/pinch/pinch/internal/modules/grains"
 	"github.com/pinch/pinch/internal/modules/group"
+	"github.com/pinch/pinch/internal/modules/hashutil"
 	"github.com/pinch/pinch/internal/modules/log"
 	"github.com/pinch/pinch/internal/modules/match"
 	"github.com/pinch/pinch/internal/modules/module"
+	"github.com/pinch/pinch/internal/modules/network"
 	"github.com/pinch/pinch/internal/modules/pillar"
 	"github.com/pinch/pinch/internal/modules/pkg"
 	"github.com/pinch/pinch/internal/modules/pkgrepo"
+	"github.com/pinch/pinch/internal/modules/random"
+	"github.com/pinch/pinch/internal/modules/saltutil"
 	"github.com/pinch/pinch/internal/modules/service"
 	"github.com/pinch/pinch/internal/modules/shadow"
 	"github.com/pinch/pinch/internal/modules/slsutil"
 	"github.com/pinch/pinch/internal/modules/state"
 	"github.com/pinch/pinch/internal/modules/test"
+	"github.com/pinch/pinch/internal/modules/sys"
 	"github.com/pinch/pinch/internal/modules/user"
 )
 
@@ -32,6 +41,15 @@ func Registry() *engine.Registry {
 		debconf.Module(),
 		pkgrepo.Module(),
 		pkgrepo.PkgModule(),
+		cp.Module(),
+		dig.Module(),
+		dnsutil.Module(),
+		environ.Module(),
+		hashutil.Module(),
+		network.Module(),
+		random.Module(),
+		saltutil.Module(),
+		sys.Module(),
 		service.Module(),
 		config.Module(),
 		defaults.Module(),

@@ -30,6 +30,15 @@ func New(seed string) *Random {
 	return keyed(key)
 }
 
+// FromNumber is random.Random(seed) for a seed that is a whole number.
+func FromNumber(seed int64) *Random {
+	magnitude := uint64(max(seed, -seed))
+	if high := uint32(magnitude >> 32); high != 0 {
+		return keyed([]uint32{uint32(magnitude), high})
+	}
+	return keyed([]uint32{uint32(magnitude)})
+}
+
 func keyed(key []uint32) *Random {
 	r := &Random{}
 	s := &r.state

@@ -16,7 +16,9 @@ import (
 )
 
 // File returns the path of the host's file of custom grains.
-func File(opts *value.Dict) string { return cmp.Or(opts.Text("grains_file"), "/etc/salt/grains") }
+func File(opts *value.Dict) string {
+	return filepath.Join(cmp.Or(opts.Text("config_dir"), "/etc/salt"), "grains")
+}
 
 // ReadFile returns the mapping in a YAML file of the host's, which may be missing or empty.
 func ReadFile(path string) (*value.Dict, error) {

@@ -21,6 +21,13 @@ func Module() engine.Module {
 		engine.Pure("merge", merge),
 		engine.Pure("merge_all", mergeAll),
 		engine.Pure("boolstr", boolstr),
+		engine.Pure("banner", banner),
+		engine.Pure("serialize", serialize),
+		engine.Pure("deserialize", deserialize),
+		engine.Pure("file_exists", fileExists),
+		engine.Pure("dir_exists", dirExists),
+		engine.Pure("path_exists", pathExists),
+		engine.Pure("findup", findup),
 		engine.Func("renderer", renderer),
 	}}
 }
