@@ -11,6 +11,7 @@ require (
 	github.com/dlclark/regexp2/v2 v2.15.0 // indirect
 	github.com/fxamacker/cbor/v2 v2.10.0 // indirect
 	github.com/go-crypt/x v0.4.15 // indirect
+	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/hashicorp/yamux v0.1.2 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/pmezard/go-difflib v1.0.0 // indirect

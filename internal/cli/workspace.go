@@ -44,7 +44,7 @@ func (a *app) open(cmd *cobra.Command, program string) (*workspace, error) {
 	if a.console.interactive() {
 		options.Ask = func(question string, secret bool) (string, error) { return a.console.ask(question, secret, a.stopping) }
 	}
-	w.Fleet, err = fleet.Open(c, options)
+	w.Fleet, err = fleet.Open(cmd.Context(), c, options)
 	return w, err
 }
 

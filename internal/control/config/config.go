@@ -31,6 +31,8 @@ type Config struct {
 	CacheDir string
 	// Files are the configuration files that were read.
 	Files []string
+	// Private are more paths that no host is served.
+	Private []string
 }
 
 // Request says what to load.

@@ -13,8 +13,10 @@ import (
 
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/files"
+	"github.com/pinch/pinch/internal/control/gitfs"
 	"github.com/pinch/pinch/internal/control/pillar"
 	"github.com/pinch/pinch/internal/control/roster"
+	"github.com/pinch/pinch/internal/control/tops"
 	"github.com/pinch/pinch/internal/control/transport"
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/lang/render"
@@ -39,6 +41,8 @@ type Fleet struct {
 	maxProcs  int
 	registry  *engine.Registry
 	stages    map[string]render.Stage
+	templates render.Cache
+	tops      tops.Tops
 	dialer    *transport.Dialer
 	inventory *roster.Inventory
 	// ownGrains are the keys that the roster sets for any host, and that no host may claim.
@@ -47,7 +51,7 @@ type Fleet struct {
 }
 
 // Open prepares a run. Select or Local then gives its hosts.
-func Open(c *config.Config, options Options) (*Fleet, error) {
+func Open(ctx context.Context, c *config.Config, options Options) (*Fleet, error) {
 	settings, err := config.Settings[struct {
 		MaxProcs int `arg:"ssh_max_procs" default:"25"`
 	}](c)
@@ -60,8 +64,14 @@ func Open(c *config.Config, options Options) (*Fleet, error) {
 	if err := checkRoots(c); err != nil {
 		return nil, err
 	}
+	if c, err = gitfs.Apply(ctx, c, options.Log); err != nil {
+		return nil, err
+	}
 	f := &Fleet{Options: options, Config: c, maxProcs: settings.MaxProcs, registry: modules.Registry(), pillars: files.New(c.PillarRoots)}
 	f.stages = pillar.Stages(f.ownOptions())
+	if f.tops, err = tops.New(c); err != nil {
+		return nil, err
+	}
 	f.adopt(&roster.Inventory{})
 	f.dialer, err = newDialer(c, options)
 	return f, err
@@ -134,7 +144,7 @@ func (f *Fleet) adopt(inventory *roster.Inventory) {
 
 // privatePaths lists what no host is served, even from inside a root.
 func privatePaths(c *config.Config) []string {
-	paths := slices.Concat(c.PillarRoots.Dirs(), c.Files, []string{c.Dir, c.PKIDir, c.CacheDir, c.Path("~/.ssh"), c.Path("~/.gnupg")})
+	paths := slices.Concat(c.PillarRoots.Dirs(), c.Files, c.Private, pillar.PrivatePaths(c), []string{c.Dir, c.PKIDir, c.CacheDir, c.Path("~/.ssh"), c.Path("~/.gnupg")})
 	// These matter when the configuration folder is itself a root.
 	for _, name := range []string{"master.d", "minion", "minion.d", "roster", "roster.d", "pki", "gpgkeys"} {
 		paths = append(paths, filepath.Join(c.Dir, name))

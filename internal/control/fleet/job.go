@@ -24,6 +24,7 @@ const killGrace = 3 * time.Second
 type job struct {
 	fleet   *Fleet
 	host    roster.Host
+	call    Call
 	peer    wire.Peer
 	log     *slog.Logger // masks the secrets
 	secrets secrets
@@ -32,7 +33,7 @@ type job struct {
 }
 
 func (f *Fleet) runJob(ctx context.Context, s *session, call Call) Result {
-	j := &job{fleet: f, host: s.host, peer: s.tunnel.NewJob()}
+	j := &job{fleet: f, host: s.host, call: call, peer: s.tunnel.NewJob()}
 	level := lowestLevel(ctx, f.Log)
 	j.log = logline.New(level, func(level slog.Level, text string) {
 		f.Log.Log(ctx, level, j.secrets.text(text), "host", s.host.ID)

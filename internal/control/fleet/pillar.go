@@ -18,6 +18,7 @@ func (j *job) compilePillar(ctx context.Context, request wire.PillarRequest) (wi
 	opts := f.ownOptions()
 	opts.Set("id", j.host.ID)
 	opts.Set("pinch_host_pillar", value.DeepCopy(j.host.Fields.Dict("pillar")))
+	opts.Set("pinch_operator_pillar", j.call.Args.Named.Dict("pillar"))
 	for _, name := range []string{"saltenv", "pillarenv"} {
 		if chosen := j.host.Fields.Dict("minion_opts").Get(name); chosen != nil {
 			opts.Set(name, chosen)
@@ -25,6 +26,7 @@ func (j *job) compilePillar(ctx context.Context, request wire.PillarRequest) (wi
 	}
 	compiling := f.ownJob(f.pillars, opts, j.trustedGrains(ctx, request))
 	compiling.Log = j.log
+	defer compiling.End()
 	compiled, err := pillar.Compile(ctx, compiling, engine.PillarRequest{
 		Env: request.Env, PillarEnv: request.PillarEnv, Encoding: request.Encoding, Override: request.Override.Dict(),
 	})
@@ -59,7 +61,16 @@ func (j *job) trustedGrains(ctx context.Context, request wire.PillarRequest) *va
 }
 
 // answer serves a host's call of one of the controller's services.
-func (j *job) answer(_ context.Context, question wire.Question) (wire.Value, error) {
+func (j *job) answer(ctx context.Context, question wire.Question) (wire.Value, error) {
+	if question.Service == "tops" {
+		names, err := j.fleet.tops.For(ctx, j.host.ID)
+		if err != nil {
+			// The program's output may describe other hosts.
+			j.log.Error("master_tops: " + err.Error())
+			return wire.Value{}, errors.New("a program failed; the controller's log says why")
+		}
+		return wire.Value{Any: names}, nil
+	}
 	return wire.Value{}, fmt.Errorf("the controller has no service '%s'", question.Service)
 }
 
@@ -67,6 +78,7 @@ func (j *job) answer(_ context.Context, question wire.Question) (wire.Value, err
 func (f *Fleet) ownOptions() *value.Dict {
 	opts := value.DeepCopy(f.Config.Options)
 	opts.Set("pinch_base_dir", f.Config.BaseDir)
+	opts.Set("config_dir", f.Config.Dir)
 	return opts
 }
 
@@ -74,6 +86,7 @@ func (f *Fleet) ownOptions() *value.Dict {
 func (f *Fleet) ownJob(files tree.Files, opts, grains *value.Dict) *engine.Job {
 	return engine.NewJob(engine.Job{
 		Registry: f.registry, Files: files, Controller: noController{}, Log: f.Log, Opts: opts, Grains: grains, Stages: f.stages,
+		Templates: &f.templates,
 	})
 }
 

@@ -32,7 +32,7 @@ func (c *compiler) external(ctx context.Context, pillar *value.Dict) *value.Dict
 			if slices.Contains(c.Excluded, name) {
 				continue
 			}
-			more, err := c.runExternal(ctx, name, entry.Get(name))
+			more, err := c.runExternal(ctx, name, arguments(entry.Get(name)))
 			if err != nil {
 				c.fail(err, "The ext_pillar '%s' failed", name)
 			}
@@ -42,20 +42,26 @@ func (c *compiler) external(ctx context.Context, pillar *value.Dict) *value.Dict
 	return pillar
 }
 
-func (c *compiler) runExternal(ctx context.Context, name string, config any) (*value.Dict, error) {
-	args := value.NewArgs(config)
-	if named, ok := config.(*value.Dict); ok {
-		args = value.Args{Named: named}
-	} else if items, ok := value.Items(config); ok {
-		args.Positional = items
+// arguments reads an ext_pillar's settings, which are named, listed or a single value.
+func arguments(settings any) value.Args {
+	if named, ok := settings.(*value.Dict); ok {
+		return value.Args{Named: named}
+	} else if items, ok := value.Items(settings); ok {
+		return value.Args{Positional: items}
 	}
+	return value.NewArgs(settings)
+}
+
+func (c *compiler) runExternal(ctx context.Context, name string, args value.Args) (*value.Dict, error) {
 	switch name {
 	case "cmd_json":
 		return c.command(ctx, args, plainCommand, func(text string) (any, error) { return value.ParseJSON([]byte(text)) })
-	case "cmd_yaml", "cmd_yamlex":
+	case "cmd_yaml":
 		return c.command(ctx, args, shellCommand, yaml.Load)
 	case "file_tree":
 		return c.fileTree(ctx, args)
+	case "git":
+		return c.git(ctx, args)
 	}
 	return nil, errors.New("it is not one that Pinch has (cmd_json, cmd_yaml, file_tree and git); list it in exclude_ext_pillar to go without")
 }

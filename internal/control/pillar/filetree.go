@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/data"
 	"github.com/pinch/pinch/internal/lang/match"
@@ -60,15 +61,27 @@ func (c *compiler) fileTree(ctx context.Context, args value.Args) (*value.Dict, 
 	return pillar, nil
 }
 
+// PrivatePaths returns the folders of file_tree and the identity file of age, which no host may be served.
+func PrivatePaths(c *config.Config) []string {
+	paths := []string{identityPath(c.BaseDir, c.Dir, c.Options)}
+	entries, _ := bind.As[[]*value.Dict](c.Options.Get("ext_pillar")) // Compile reports a malformed one
+	for _, entry := range entries {
+		if tree, err := bind.Call[fileTree](arguments(entry.Get("file_tree"))); err == nil && tree.Root != "" {
+			paths = append(paths, c.Path(tree.Root))
+		}
+	}
+	return paths
+}
+
 // treeRoots finds a relative root_dir in the pillarenv's roots, as Salt does, or else in the Salt folder.
 func (c *compiler) treeRoots(root string) []string {
-	bases, _ := bind.As[[]string](c.job.Opts.Dict("pillar_roots").Get(c.PillarEnv))
+	bases, _ := bind.As[[]string](c.Roots.Get(c.PillarEnv))
 	if c.PillarEnv == "" || filepath.IsAbs(root) {
 		bases = nil
 	}
-	roots := []string{resolve(c.BaseDir, root)}
+	roots := []string{config.Resolve(c.BaseDir, root)}
 	for _, base := range bases {
-		roots = append(roots, filepath.Join(resolve(c.BaseDir, base), root))
+		roots = append(roots, filepath.Join(config.Resolve(c.BaseDir, base), root))
 	}
 	return roots
 }

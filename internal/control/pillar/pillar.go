@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/pinch/pinch/internal/engine"
@@ -29,6 +28,8 @@ type Result struct {
 type options struct {
 	BaseDir          string      `arg:"pinch_base_dir"`
 	HostPillar       *value.Dict `arg:"pinch_host_pillar"`
+	OperatorPillar   *value.Dict `arg:"pinch_operator_pillar"`
+	Roots            *value.Dict `arg:"pillar_roots"`
 	Top              string      `arg:"state_top" default:"top.sls"`
 	Env              string      `arg:"saltenv"`
 	PillarEnv        string      `arg:"pillarenv"`
@@ -42,6 +43,7 @@ type options struct {
 	External      []*value.Dict `arg:"ext_pillar"`
 	ExternalFirst bool          `arg:"ext_pillar_first"`
 	Excluded      []string      `arg:"exclude_ext_pillar"`
+	GitIncludes   bool          `arg:"git_pillar_includes" default:"true"`
 
 	Decrypt          []any    `arg:"decrypt_pillar"`
 	DecryptDelimiter string   `arg:"decrypt_pillar_delimiter" default:":"`
@@ -74,10 +76,8 @@ func Compile(ctx context.Context, job *engine.Job, request engine.PillarRequest)
 		return Result{}, err
 	}
 	ctx = context.WithValue(ctx, secretsKey{}, &c.secrets)
-	if request.Encoding != "" {
-		if _, err := c.decrypt(ctx, request.Encoding, c.override); err != nil {
-			return Result{}, fmt.Errorf("decrypting the inline pillar: %w", err)
-		}
+	if err := c.decryptOverride(ctx, request.Encoding); err != nil {
+		return Result{}, fmt.Errorf("decrypting the inline pillar: %w", err)
 	}
 	pillar := c.merge(c.merge(c.sources(ctx), c.HostPillar), c.override)
 	c.decryptKeys(ctx, pillar)
@@ -106,7 +106,6 @@ func newCompiler(job *engine.Job, request engine.PillarRequest) (*compiler, erro
 	o.PillarEnv = cmp.Or(request.PillarEnv, o.PillarEnv)
 
 	job = job.WithPillar(value.NewDict())
-	job.Controller = noNesting{job.Controller}
 	// Templates can change what they are given, and other hosts' templates share the options.
 	job.Opts, job.Grains = value.DeepCopy(job.Opts.Clone()), value.DeepCopy(job.Grains.Clone())
 	for name, env := range map[string]string{"saltenv": o.Env, "pillarenv": o.PillarEnv} {
@@ -153,26 +152,4 @@ func (c *compiler) fail(cause error, format string, args ...any) {
 	if !slices.Contains(c.errors, summary) {
 		c.errors, c.faults = append(c.errors, summary), append(c.faults, fault)
 	}
-}
-
-// resolve makes a path from the options absolute.
-func resolve(baseDir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(baseDir, path)
-}
-
-// noNesting keeps a pillar template from compiling pillar, which would never end.
-type noNesting struct{ controller engine.Controller }
-
-func (noNesting) Pillar(context.Context, engine.PillarRequest) (*value.Dict, error) {
-	return nil, errors.New("pillar cannot be compiled from within pillar")
-}
-
-func (n noNesting) Ask(ctx context.Context, service string, args value.Args) (any, error) {
-	if n.controller == nil {
-		return nil, fmt.Errorf("%s is not available in pillar", service)
-	}
-	return n.controller.Ask(ctx, service, args)
 }

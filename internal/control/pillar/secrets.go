@@ -2,6 +2,7 @@ package pillar
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -101,6 +102,22 @@ func (c *compiler) decrypt(ctx context.Context, renderer string, v any) (any, er
 		return nil, fmt.Errorf("'%s' is not one of the decrypt_pillar_renderers (%s)", renderer, strings.Join(allowed, ", "))
 	}
 	return stage(ctx, render.File{}, v, "")
+}
+
+// decryptOverride applies pillar_enc. A host sends the inline pillar, so it is decrypted only if it is the
+// one that the operator gave: otherwise any host could have the controller decrypt another's secrets.
+func (c *compiler) decryptOverride(ctx context.Context, renderer string) error {
+	encrypted := slices.ContainsFunc(leaves(c.override, 0), func(text string) bool {
+		return strings.Contains(text, beginLine(gpgLabel)) || strings.Contains(text, beginLine(ageLabel))
+	})
+	if encrypted && (renderer != "" || len(c.Decrypt) > 0) && !value.Equal(c.override, c.OperatorPillar.Clone()) {
+		return errors.New("only the pillar= of the command line can be encrypted, not one that a state or template makes")
+	}
+	if renderer == "" {
+		return nil
+	}
+	_, err := c.decrypt(ctx, renderer, c.override)
+	return err
 }
 
 // decryptKeys decrypts the keys that the option decrypt_pillar lists.

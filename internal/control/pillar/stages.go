@@ -17,6 +17,7 @@ import (
 	"filippo.io/age"
 	"filippo.io/age/armor"
 
+	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/source"
@@ -26,16 +27,24 @@ import (
 // gpgTimeout leaves time to type a passphrase or touch a token.
 const gpgTimeout = 2 * time.Minute
 
+// The labels follow BEGIN and END in each format's armour.
+const (
+	gpgLabel = "PGP MESSAGE"
+	ageLabel = "AGE ENCRYPTED FILE"
+)
+
+func beginLine(label string) string { return "-----BEGIN " + label + "-----" }
+
 // Stages returns the renderers gpg and age, for the master's options.
 // They remember what they have decrypted, so make them once for all hosts.
 func Stages(opts *value.Dict) map[string]render.Stage {
 	baseDir := opts.Text("pinch_base_dir")
-	configDir := resolve(baseDir, cmp.Or(opts.Text("config_dir"), "/etc/salt"))
-	identityFile := resolve(baseDir, cmp.Or(opts.Text("age_identity_file"), filepath.Join(configDir, "age.key")))
+	configDir := config.Resolve(baseDir, cmp.Or(opts.Text("config_dir"), "/etc/salt"))
+	identityFile := identityPath(baseDir, configDir, opts)
 	identities := sync.OnceValues(func() ([]age.Identity, error) { return readIdentities(identityFile) })
 	keydir := sync.OnceValue(func() string {
 		if named := opts.Text("gpg_keydir"); named != "" {
-			return resolve(baseDir, named)
+			return config.Resolve(baseDir, named)
 		}
 		usual := filepath.Join(configDir, "gpgkeys")
 		if _, err := os.Stat(usual); err != nil {
@@ -45,12 +54,12 @@ func Stages(opts *value.Dict) map[string]render.Stage {
 	})
 	mustSucceed, given := opts.Lookup("gpg_decrypt_must_succeed")
 	gpg := &cipher{
-		label:   "PGP MESSAGE",
+		label:   gpgLabel,
 		lenient: given && !value.Truth(mustSucceed),
 		open:    func(ctx context.Context, message string) (string, error) { return openGPG(ctx, keydir(), message) },
 	}
 	ageFile := &cipher{
-		label: "AGE ENCRYPTED FILE",
+		label: ageLabel,
 		open:  func(_ context.Context, message string) (string, error) { return openAge(identities, message) },
 	}
 	return map[string]render.Stage{"gpg": gpg.stage(), "age": ageFile.stage()}
@@ -58,8 +67,8 @@ func Stages(opts *value.Dict) map[string]render.Stage {
 
 // cipher decrypts the armoured messages of one format.
 type cipher struct {
-	label   string // what follows BEGIN and END in the armour
-	lenient bool   // leave a message that cannot be decrypted as it is
+	label   string
+	lenient bool // leave a message that cannot be decrypted as it is
 	open    func(ctx context.Context, message string) (string, error)
 
 	pattern func() *regexp.Regexp
@@ -68,7 +77,7 @@ type cipher struct {
 
 func (c *cipher) stage() render.Stage {
 	c.pattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)-----BEGIN ` + c.label + `-----.*?-----END ` + c.label + `-----`)
+		return regexp.MustCompile(`(?s)` + beginLine(c.label) + `.*?-----END ` + c.label + `-----`)
 	})
 	return func(ctx context.Context, _ render.File, input any, _ string) (any, error) {
 		found := &secrets{}
@@ -114,7 +123,7 @@ func (c *cipher) walk(ctx context.Context, v any, found *secrets, path []string)
 
 func (c *cipher) text(ctx context.Context, v any, found *secrets) (_ any, err error) {
 	text := value.Raw(v)
-	if !strings.Contains(text, "-----BEGIN "+c.label+"-----") {
+	if !strings.Contains(text, beginLine(c.label)) {
 		return v, nil
 	}
 	if !c.pattern().MatchString(text) && !c.lenient {
@@ -177,6 +186,10 @@ func openGPG(ctx context.Context, keydir, message string) (string, error) {
 	}
 	return "", fmt.Errorf("gpg could not decrypt with the keys in %s (the option gpg_keydir): %s",
 		cmp.Or(keydir, "your own keyring"), strings.Join(said, "; "))
+}
+
+func identityPath(baseDir, configDir string, opts *value.Dict) string {
+	return config.Resolve(baseDir, cmp.Or(opts.Text("age_identity_file"), filepath.Join(configDir, "age.key")))
 }
 
 func readIdentities(path string) ([]age.Identity, error) {

@@ -42,11 +42,7 @@ func (c *compiler) tree(ctx context.Context, pillar *value.Dict) *value.Dict {
 	}
 	slices.SortStableFunc(targets, func(a, b target) int { return cmp.Compare(a.Order, b.Order) })
 	for _, env := range named {
-		if e := c.environment(ctx, env, targets); len(e.wanted) > 0 && !slices.Contains(envs, env) {
-			c.fail(nil, "The pillar top file names the environment '%s', which is not in pillar_roots", env)
-		} else {
-			pillar = e.mergeInto(ctx, pillar)
-		}
+		pillar = c.environment(ctx, env, targets).mergeInto(ctx, pillar)
 	}
 	return pillar
 }
@@ -59,7 +55,13 @@ func (c *compiler) topEnvs(envs []string) []string {
 	case c.Strategy == "none":
 		return []string{cmp.Or(c.Env, "base")}
 	}
-	return append([]string{"base"}, slices.DeleteFunc(slices.Clone(envs), func(env string) bool { return env == "base" })...)
+	if asked := cmp.Or(c.Env, "base"); c.Roots.Has(anyEnv) && !slices.Contains(envs, asked) {
+		envs = append(slices.Clone(envs), asked)
+	}
+	if i := slices.Index(envs, "base"); i > 0 {
+		return slices.Concat(envs[i:i+1], envs[:i], envs[i+1:])
+	}
+	return envs
 }
 
 // readTops adds the targets of an environment's top file, and of those that it includes.
