@@ -9,10 +9,10 @@ import (
 	"github.com/pinch/pinch/internal/modules/debconf"
 	"github.com/pinch/pinch/internal/modules/cp"
 	"github.com/pinch/pinch/internal/modules/defaults"
-	"github.com/pinch/pinch/internal/modules/file"
 	"github.com/pinch/pinch/internal/modules/dig"
 	"github.com/pinch/pinch/internal/modules/dnsutil"
 	"github.com/pinch/pinch/internal/modules/environ"
+	"github.com/pinch/pinch/internal/modules/file"
 	"github.com/pinch/pinch/internal/modules/grains"
 	"github.com/pinch/pinch/internal/modules/group"
 	"github.com/pinch/pinch/internal/modules/hashutil"
@@ -29,8 +29,8 @@ import (
 	"github.com/pinch/pinch/internal/modules/shadow"
 	"github.com/pinch/pinch/internal/modules/slsutil"
 	"github.com/pinch/pinch/internal/modules/state"
-	"github.com/pinch/pinch/internal/modules/test"
 	"github.com/pinch/pinch/internal/modules/sys"
+	"github.com/pinch/pinch/internal/modules/test"
 	"github.com/pinch/pinch/internal/modules/user"
 )
 
