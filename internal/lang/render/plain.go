@@ -15,14 +15,6 @@ func plain(v any) any {
 	return py.Plain(v)
 }
 
-// plainOrNone is plain, except that whatever is undefined is None.
-func plainOrNone(v any) any {
-	if py.IsUndefined(v) {
-		return nil
-	}
-	return py.Plain(v)
-}
-
 // plainArgs applies plain to each argument. A lookup may have an undefined default, which it only hands back.
 func plainArgs(args value.Args, isLookup bool) value.Args {
 	convert := func(v any, isDefault bool) any {
@@ -47,51 +39,48 @@ func plainArgs(args value.Args, isLookup bool) value.Args {
 // filterArgs prepares the arguments of one of Salt's filters. Only those that read all of a value anyway look inside it.
 func filterArgs(filter string, args value.Args) value.Args {
 	switch piped := &args.Positional[0]; filter {
-	case "json", "tojson", "xml", "yaml_encode":
-		*piped = deepConverter{plain, map[any]any{}}.convert(*piped, 0)
-	case "yaml", "dict_to_sls_yaml_params": // Salt writes what is undefined as null, and trees rely on it
-		*piped = deepConverter{plainOrNone, map[any]any{}}.convert(*piped, 0)
-	case "to_bool", "skip":
-		*piped = plainOrNone(*piped)
+	case "json", "tojson", "yaml", "yaml_encode", "xml", "dict_to_sls_yaml_params":
+		*piped = deepConverter{}.convert(*piped, 0)
+	case "to_bool", "skip": // in Salt these never look at what is undefined
+		if py.IsUndefined(*piped) {
+			*piped = nil
+		}
 	}
 	return plainArgs(args, filter == "traverse")
 }
 
-// deepConverter copies a value with each part converted. What was shared stays shared.
-type deepConverter struct {
-	each   func(any) any
-	copies map[any]any
-}
+// deepConverter copies a value with each part made plain. It maps containers to their copies, so that what was shared stays shared.
+type deepConverter map[any]any
 
 func (c deepConverter) convert(v any, depth int) any {
 	if depth > value.MaxDepth {
 		py.Raise("the value is nested more than %d deep", value.MaxDepth)
 	}
-	switch v := c.each(v).(type) {
+	switch v := plain(v).(type) {
 	case value.Tuple:
 		if len(v) == 0 {
 			return v
 		}
-		if c.copies[&v[0]] == nil {
-			c.copies[&v[0]] = value.Tuple(c.convertAll(v, depth))
+		if c[&v[0]] == nil {
+			c[&v[0]] = value.Tuple(c.convertAll(v, depth))
 		}
-		return c.copies[&v[0]]
+		return c[&v[0]]
 	case *value.List:
-		if c.copies[v] == nil {
+		if c[v] == nil {
 			list := &value.List{}
-			c.copies[v] = list
+			c[v] = list
 			list.Items = c.convertAll(v.Items, depth)
 		}
-		return c.copies[v]
+		return c[v]
 	case *value.Dict:
-		if c.copies[v] == nil {
+		if c[v] == nil {
 			dict := value.NewDict()
-			c.copies[v] = dict
+			c[v] = dict
 			for key, item := range v.All() {
 				dict.Set(key, c.convert(item, depth+1))
 			}
 		}
-		return c.copies[v]
+		return c[v]
 	default:
 		return v
 	}
