@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pinch/pinch/internal/control/agents"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/testbed"
 )
@@ -24,11 +25,13 @@ func TestBootstrap(t *testing.T) {
 		"preflight_cmds", value.NewList("cat /srv/tree/deep/leaf >>/srv/log"),
 		"ssh_pre_flight", "pre.sh", "ssh_pre_flight_args", value.NewList("one", "$two; 2"),
 		"inline_script", value.NewList("test ! -e /srv/fail-inline", `echo "inline $(ls /var/tmp/.pinch-0 | grep -c agent)" >>/srv/log`))
+	// This agent only says that it has started, which saves sending a real one through a terminal.
+	idleAgent := agents.File(write(t, filepath.Join(dir, "agent"), "#!/bin/sh\necho \"${2#--marker=}\"\n"))
 	type manner struct{ forced, test bool }
 	// run makes one contact, and returns what the steps logged.
 	run := func(how manner) (string, error) {
 		d := l.dialer(t)
-		d.Dir, d.PreFlight = dir, how.forced
+		d.Dir, d.PreFlight, d.Agents = dir, how.forced, idleAgent
 		conn := connect(t, d, host)
 		if how.test {
 			conn.DeferBootstrap()

@@ -48,6 +48,13 @@ func TestCache(t *testing.T) {
 			before := l.Sh(t, "h2", identity)
 			equal(t, viaAgent(t, conn, identity)+"\n", before)
 
+			random := l.dialer(t)
+			random.RandomDir = true
+			if dir := viaAgent(t, connect(t, random, l.host("h2")), whereAmI); !strings.HasPrefix(dir, "/var/tmp/.pinch-0.") {
+				t.Errorf("a random folder is %s", dir)
+			}
+			equal(t, l.Sh(t, "h2", files), "700 d 700 f ")
+
 			wiping := l.dialer(t)
 			wiping.Wipe = true
 			viaAgent(t, connect(t, wiping, l.host("h2")), "true")
@@ -142,8 +149,6 @@ func TestBusyBox(t *testing.T) {
 	good := viaAgent(t, conn, checksum)
 
 	// With no tool to check it, the agent checks itself.
-	l.Sh(t, "h1", `cd /box; rm bin/gzip; printf XXXX | dd of=$(echo tmp/.pinch-0/*) bs=1 seek=700 conv=notrunc 2>&1`)
-	conn.(commandConn).host.Path = "/bin"
-	l.Sh(t, "h1", "rm /box/bin/sha256sum")
+	l.Sh(t, "h1", `cd /box; rm bin/gzip bin/sha256sum; printf XXXX | dd of=$(echo tmp/.pinch-0/*) bs=1 seek=3000 conv=notrunc 2>&1`)
 	equal(t, viaAgent(t, conn, checksum), good)
 }

@@ -34,7 +34,7 @@ func (d *Dialer) prepareSSH(ctx context.Context, client *sshclient.Client, s *se
 		return nil, err
 	}
 	conn := &sshConn{shellConn: d.newShellConn(s, runner, log), client: client}
-	conn.host.Near = client.Near
+	conn.host.Near = client.Near && !s.TTY // A terminal is slow on any network.
 	if d.KeyDeploy {
 		if err := conn.deployKey(ctx); err != nil {
 			return nil, fmt.Errorf("deploying the key: %w", err)
