@@ -27,7 +27,24 @@ func (c controller) Pillar(ctx context.Context, request engine.PillarRequest) (*
 		Env: request.Env, PillarEnv: request.PillarEnv, Encoding: request.Encoding,
 		Override: wire.Value{Any: request.Override}, Grains: wire.Value{Any: quick}, SlowGrains: slow,
 	})
+	for _, v := range pillar.Dict().All() {
+		markOrdered(v)
+	}
 	return pillar.Dict(), err
+}
+
+// markOrdered restores what the tunnel drops: the mappings of pillar files are Ordered.
+func markOrdered(v any) {
+	items, _ := value.Items(v)
+	for _, item := range items {
+		markOrdered(item)
+	}
+	if dict, ok := v.(*value.Dict); ok {
+		dict.Ordered = true
+		for _, item := range dict.All() {
+			markOrdered(item)
+		}
+	}
 }
 
 func (c controller) Ask(ctx context.Context, service string, args value.Args) (any, error) {

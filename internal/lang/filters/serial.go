@@ -68,7 +68,7 @@ func formatYAML(a yamlArgs) (string, error) {
 }
 
 func dumpYAML(v any, layout yaml.Layout) (string, error) {
-	dumped, err := yaml.Dump(v, yaml.Style{Layout: layout, SortKeys: true})
+	dumped, err := yaml.Dump(v, yaml.Style{Layout: layout, SortKeys: true, SpareOrdered: true})
 	return strings.TrimSuffix(strings.TrimSuffix(dumped, "\n"), "\n..."), err
 }
 

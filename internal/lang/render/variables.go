@@ -62,7 +62,7 @@ var (
 		py.Check(errors.New(py.Str(p[0])))
 		return nil
 	})
-	odict           = &py.Func{Name: "odict", Run: func(args value.Args) any { return jinja.NewDict(args) }}
+	odict           = &py.Func{Name: "odict", Run: newOrderedDict}
 	showFullContext = &jinja.ContextFunc{Run: func(vars map[string]any) any {
 		context := value.NewDict()
 		for _, name := range slices.Sorted(maps.Keys(vars)) {
@@ -75,3 +75,9 @@ var (
 		return context
 	}}
 )
+
+func newOrderedDict(args value.Args) any {
+	dict := jinja.NewDict(args)
+	dict.Ordered = true
+	return dict
+}

@@ -13,6 +13,9 @@ import (
 // Dict is Python's dict: it keeps insertion order, and 1, 1.0 and True are one key.
 // A nil *Dict reads as empty. Concurrent reads are safe.
 type Dict struct {
+	// Ordered marks what is an OrderedDict in Salt, whose keys the yaml filter does not sort.
+	Ordered bool
+
 	entries []entry
 	index   map[any]int // nil while a scan is faster
 	deleted int
@@ -111,7 +114,7 @@ func (d *Dict) Delete(key any) bool {
 }
 
 // Clear removes every key.
-func (d *Dict) Clear() { *d = Dict{} }
+func (d *Dict) Clear() { *d = Dict{Ordered: d.Ordered} }
 
 // All yields the keys and values in order. Keys may be deleted meanwhile.
 func (d *Dict) All() iter.Seq2[any, any] {
@@ -141,7 +144,7 @@ func (d *Dict) Clone() *Dict {
 	if d == nil {
 		return &Dict{}
 	}
-	return &Dict{entries: slices.Clone(d.entries), index: maps.Clone(d.index), deleted: d.deleted}
+	return &Dict{Ordered: d.Ordered, entries: slices.Clone(d.entries), index: maps.Clone(d.index), deleted: d.deleted}
 }
 
 // Update is Python's dict.update.
@@ -191,7 +194,7 @@ func (d *Dict) store(key, v any) {
 		return
 	}
 	if d.deleted > scanLimit && d.deleted > d.Len() {
-		*d = Dict{entries: slices.Collect(d.live())}
+		*d = Dict{Ordered: d.Ordered, entries: slices.Collect(d.live())}
 	}
 	d.entries = append(d.entries, entry{key, hash, v})
 	if d.index != nil {

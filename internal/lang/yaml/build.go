@@ -21,7 +21,7 @@ const (
 
 // builder turns nodes into values. As in Python, an alias shares its anchor's value.
 type builder struct {
-	keys     map[keyOf]source.Pos // nil when positions aren't wanted
+	keys     map[keyOf]source.Pos // nil except for a Document
 	anchored map[string]anchored
 	depth    int
 	deepest  int
@@ -167,7 +167,9 @@ func (b *builder) mapping(node *goyaml.Node) (*value.Dict, error) {
 		dict.Set(key, v)
 		b.place(dict, key, pair[0])
 	}
-	return dict, b.inherit(dict, merges)
+	err := b.inherit(dict, merges)
+	dict.Ordered = b.keys != nil
+	return dict, err
 }
 
 func isMergeKey(node *goyaml.Node) bool {

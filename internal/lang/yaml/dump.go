@@ -101,7 +101,7 @@ func (d *dumper) children(v any) (children []any, isMapping bool) {
 		items, _ := value.Items(v)
 		return items, false
 	}
-	if d.SortKeys {
+	if spared := d.SpareOrdered && dict != nil && dict.Ordered; d.SortKeys && !spared {
 		// PyYAML leaves keys of mixed types in their order.
 		if sorted := slices.Clone(keys); value.Sort(sorted) == nil {
 			keys = sorted

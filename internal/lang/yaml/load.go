@@ -32,7 +32,7 @@ func (d Document) KeyPos(dict *value.Dict, key any) (line, column int) {
 // Load reads one document; an empty one is None. An error is a *source.Error with no file.
 func Load(text string) (any, error) { return load(text, nil) }
 
-// LoadDocument is Load for callers that report faults in the loaded value.
+// LoadDocument is Load for the yaml renderer: it records where keys are, and its mappings are Ordered.
 func LoadDocument(text string) (Document, error) {
 	keys := map[keyOf]source.Pos{}
 	v, err := load(text, keys)

@@ -35,6 +35,7 @@ type Style struct {
 	Indent        int // 2 to 9, else 2
 	Width         int // 0 for 80, negative for no limit
 	SortKeys      bool
+	SpareOrdered  bool // SortKeys leaves Ordered mappings alone
 	ASCII         bool // the opposite of allow_unicode
 	ExplicitStart bool
 	ExplicitEnd   bool
