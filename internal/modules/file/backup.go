@@ -39,28 +39,6 @@ func backUp(job *engine.Job, path string) error {
 	return nil
 }
 
-// copyFile copies a file's content, owner and mode. It replaces a symlink at the new path.
-func copyFile(from, to string) error {
-	info, err := os.Stat(from)
-	if err != nil {
-		return err
-	}
-	has := permsOf(info)
-	return copyContent(from, to, host.WriteOptions{UID: has.uid, GID: has.gid, Mode: has.mode, NoFollow: true})
-}
-
-func copyContent(from, to string, options host.WriteOptions) error {
-	if !isFile(from) && from != os.DevNull {
-		return fmt.Errorf("%s is not a regular file", from)
-	}
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	return host.WriteFile(to, source, options)
-}
-
 type backup struct {
 	path string
 	made time.Time

@@ -126,8 +126,7 @@ func (f wholeFile) update(ctx context.Context, job *engine.Job, old fs.FileInfo,
 		if !changes.Has("diff") {
 			return f.perms.apply(f.path, f.follow)
 		}
-		has := permsOf(old) // a symlink that is replaced hands on those of its target
-		f.perms.uid, f.perms.gid, f.perms.mode = cmp.Or(f.perms.uid, has.uid), cmp.Or(f.perms.gid, has.gid), cmp.Or(f.perms.mode, has.mode)
+		f.perms = f.perms.over(permsOf(old)) // a symlink that is replaced hands on those of its target
 		return f.write(ctx, job, true)
 	}), nil
 }

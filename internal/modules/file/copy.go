@@ -3,14 +3,10 @@ package file
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
@@ -49,7 +45,7 @@ func (s Copy) Check(ctx context.Context, job *engine.Job) (engine.Plan, error) {
 	if original == nil {
 		return engine.Plan{}, cmp.Or(err, fmt.Errorf("the source %s does not exist on the host", source))
 	}
-	p := permsOf(original)
+	p := forCopyOf(original)
 	if !s.Preserve {
 		if p, err = s.orDefault(ctx, job).resolve(ctx, job, cmp.Or(s.Mode, p.mode)); err != nil {
 			return engine.Plan{}, err
@@ -70,6 +66,9 @@ func (s Copy) Check(ctx context.Context, job *engine.Job) (engine.Plan, error) {
 		if !s.Preserve {
 			changes.Update(p.changesFrom(atBirth(path).withMode(permsOf(original).mode)))
 		}
+		if !original.IsDir() && !isDir(path) {
+			return copyAs(source, path, p)
+		}
 		return placeEntry(path, func(draft string) error { return copyTree(host.RealPath(source), draft, p) })
 	})
 	return unlessBlocked(plan, p.missing, needParent(path, s.MakeDirs)), nil
@@ -83,60 +82,6 @@ func checkDestination(source, path string, force bool) (plan engine.Plan, done b
 	}
 	err = cmp.Or(err, refuseOverlap(source, path))
 	return plan, err != nil, err
-}
-
-// refuseOverlap fails where replacing one path by the other would destroy both, or never end.
-func refuseOverlap(source, path string) error {
-	if from, to := entryPath(source), entryPath(path); within(from, to) || within(to, from) {
-		return fmt.Errorf("%s and %s are the same, or one is inside the other", source, path)
-	}
-	return nil
-}
-
-// copyTree copies a file, symlink or folder to a new path. What top leaves nil is as in the
-// original, and its owner is for all that is within too. What is in a folder keeps its times.
-func copyTree(from, to string, top perms) error {
-	info, err := os.Lstat(from)
-	if err != nil {
-		return err
-	}
-	has := permsOf(info)
-	if os.Geteuid() != 0 {
-		has.uid, has.gid = nil, nil // only root can give files away
-	}
-	p := perms{uid: cmp.Or(top.uid, has.uid), gid: cmp.Or(top.gid, has.gid), mode: cmp.Or(top.mode, has.mode)}
-	switch {
-	case isLink(info):
-		target, err := os.Readlink(from)
-		if err != nil {
-			return err
-		}
-		return placeSymlink(target, to, p)
-	case !info.IsDir():
-		return copyContent(from, to, host.WriteOptions{UID: p.uid, GID: p.gid, Mode: p.mode, NoFollow: true})
-	}
-	entries, err := os.ReadDir(from)
-	if err := cmp.Or(err, os.Mkdir(to, 0o700)); err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		from, to := filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())
-		if err := copyTree(from, to, top.withMode(nil)); err != nil {
-			return err
-		}
-		if err := copyTimes(from, to); err != nil {
-			return err
-		}
-	}
-	return p.apply(to, false)
-}
-
-func copyTimes(from, to string) error {
-	info, err := os.Lstat(from)
-	if err != nil || isLink(info) {
-		return err
-	}
-	return os.Chtimes(to, statusOf(info).atime, info.ModTime())
 }
 
 // Rename moves a file or folder of the host. It has nothing to do once the source is gone.
@@ -182,44 +127,3 @@ func (s Rename) Check(ctx context.Context, job *engine.Job) (engine.Plan, error)
 	})
 	return unlessBlocked(plan, needParent(to, s.MakeDirs)), nil
 }
-
-// move puts one path in place of another. Between filesystems it copies, and then removes.
-func move(from, to string, renameOnly bool) error {
-	err := renameOver(from, to)
-	if renameOnly || !errors.Is(err, syscall.EXDEV) {
-		return err
-	}
-	err = placeEntry(to, func(draft string) error {
-		if err := copyTree(from, draft, perms{}); err != nil {
-			return err
-		}
-		return copyTimes(from, draft)
-	})
-	if err != nil {
-		return err
-	}
-	return removeAll(from)
-}
-
-// backupMove moves aside what is in a state's way.
-type backupMove struct {
-	from, to   string
-	replaces   bool // an earlier backup
-	renameOnly bool
-}
-
-func newBackupMove(path string, name word, force bool) (backupMove, error) {
-	m := backupMove{from: path, to: trimSlashes(string(name))}
-	if m.to == filepath.Base(m.to) && m.to != "/" {
-		m.to = filepath.Join(filepath.Dir(path), m.to)
-	} else if !filepath.IsAbs(m.to) {
-		return m, fmt.Errorf("backupname must be an absolute path or a plain name, not '%s'", name)
-	}
-	old, err := inspect(m.to, false)
-	if m.replaces = old != nil; m.replaces && !force {
-		err = fmt.Errorf("the backup %s: %w; force would replace it", m.to, fs.ErrExist)
-	}
-	return m, cmp.Or(err, refuseOverlap(m.from, m.to))
-}
-
-func (m backupMove) run() error { return move(m.from, m.to, m.renameOnly) }

@@ -83,6 +83,26 @@ server = http.server.HTTPServer(("127.0.0.1", 8098), Slow); open("/srv/begun", "
 		find . -mindepth 1 | sort; cat outside/f`,
 		"ok,ok,ok,./a,./b,./outside,./outside/f,kept"},
 
+	"recurse follows no other user's link out of its folder, and cleans nothing outside": {`
+		mkdir -p tree/t/sub outside/f a b; echo new >tree/t/sub/f; touch outside/f/kept; ln -s ../outside a/sub; ln -s ../outside b/sub; chown -h ops b/sub
+		"$PINCH" call --file-root $PWD/tree state.single file.recurse name=$PWD/a source=salt://t clean=True | grep -o 'is a directory'; ls outside/f
+		rm -r outside/f
+		"$PINCH" call --file-root $PWD/tree state.single file.recurse name=$PWD/b source=salt://t | grep -om1 'another user'; ls outside
+		"$PINCH" call --file-root $PWD/tree state.single file.recurse name=$PWD/a source=salt://t >/dev/null; cat outside/f`,
+		"is a directory,kept,another user,new"},
+
+	"max_depth limits files too": {`
+		mkdir -p d/sub/deep; touch d/f d/sub/g d/sub/deep/h
+		single file.directory name=$PWD/d user=ops recurse='[user]' max_depth=1; find d -user ops | sort`,
+		"ok,d,d/f,d/sub,d/sub/g"},
+
+	"attrs are set and cleared": {`
+		mount -t tmpfs tmpfs .; cd "$PWD"
+		single file.managed name=$PWD/f contents=x attrs=d; lsattr f | tr -d -
+		single file.managed name=$PWD/f contents=y attrs=d; lsattr f | tr -d -
+		single file.managed name=$PWD/f attrs=A; lsattr f | tr -d -`,
+		"ok,d f,ok,d f,ok,A f"},
+
 	"what is excluded keeps its folder": {`
 		mkdir -p a/sub b/sub; touch a/sub/x.keep a/sub/y b/sub/x.keep b/sub/y
 		single file.directory name=$PWD/a clean=True exclude_pat='*.keep'

@@ -3,7 +3,6 @@ package file
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -129,48 +128,6 @@ func placeSymlink(target, path string, p perms) error {
 		}
 		return p.apply(draft, false)
 	})
-}
-
-// placeEntry builds something under a hidden name beside a path, and then gives it that path in one step.
-// The hidden name is fixed, so that the next run clears what a killed one left.
-func placeEntry(path string, build func(draft string) error) error {
-	digest := sha256.Sum256([]byte(filepath.Base(path)))
-	draft := filepath.Join(filepath.Dir(path), fmt.Sprintf(".pinch-%x~", digest[:8]))
-	err := os.RemoveAll(draft)
-	if err == nil {
-		err = build(draft)
-	}
-	if err == nil {
-		err = renameOver(draft, path)
-	}
-	if err != nil {
-		return errors.Join(fmt.Errorf("creating %s: %w", path, err), os.RemoveAll(draft))
-	}
-	return nil
-}
-
-// renameOver is os.Rename that also replaces a folder, or a file by a folder, which takes two steps.
-func renameOver(from, to string) error {
-	source, err := os.Lstat(from)
-	if err != nil {
-		return err
-	}
-	if old, err := os.Lstat(to); err != nil || !old.IsDir() && !source.IsDir() {
-		return os.Rename(from, to)
-	}
-	// The old one is only moved aside at first, so that a failure loses nothing.
-	aside, err := os.MkdirTemp(filepath.Dir(to), ".pinch-old-")
-	if err != nil {
-		return err
-	}
-	old := filepath.Join(aside, "old")
-	if err := os.Rename(to, old); err != nil {
-		return errors.Join(err, os.Remove(aside))
-	}
-	if err := os.Rename(from, to); err != nil {
-		return errors.Join(err, os.Rename(old, to), os.Remove(aside))
-	}
-	return os.RemoveAll(aside)
 }
 
 // Hardlink makes sure that a path is a hard link to a file.

@@ -116,6 +116,12 @@ func (p perms) withMode(mode *host.Mode) perms {
 	return p
 }
 
+// over returns p with its gaps filled from other.
+func (p perms) over(other perms) perms {
+	p.uid, p.gid, p.mode = cmp.Or(p.uid, other.uid), cmp.Or(p.gid, other.gid), cmp.Or(p.mode, other.mode)
+	return p
+}
+
 // changes returns what a file lacks, under the keys user, group and mode. A symlink has no mode.
 func (p perms) changes(info fs.FileInfo) *value.Dict {
 	if isLink(info) {

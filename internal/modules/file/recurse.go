@@ -70,7 +70,7 @@ func (s Recurse) Check(ctx context.Context, job *engine.Job) (engine.Plan, error
 	if info, _ := inspect(dir, true); info != nil && !info.IsDir() {
 		return engine.Plan{}, fmt.Errorf("%s exists and is not a directory", dir)
 	}
-	c := treeCopy{Recurse: s, dir: filepath.Clean(dir)}
+	c := treeCopy{Recurse: s, dir: filepath.Clean(dir), realDir: host.RealPath(dir)}
 	if c.perms, err = s.resolve(ctx, job, s.DirMode); err != nil {
 		return engine.Plan{}, err
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -15,6 +17,7 @@ import (
 type treeCopy struct {
 	Recurse
 	dir     string
+	realDir string // dir, with its symlinks resolved
 	perms   perms
 	managed Managed // with the arguments that pass through
 	items   []treeItem
@@ -101,9 +104,16 @@ func (c treeCopy) apply(ctx context.Context, job *engine.Job, items []treeItem) 
 // check returns an item's plan. With clean, a file makes way for a folder, and a folder for a file.
 func (c treeCopy) check(ctx context.Context, job *engine.Job, item treeItem) (engine.Plan, error) {
 	path := filepath.Join(c.dir, item.relative)
+	if err := c.refuseForeignLink(item); err != nil {
+		return engine.Plan{}, err
+	}
+	isFolder := item.source == "" && item.target == ""
+	if entry, _ := inspect(path, false); isFolder && isLink(entry) && isDir(path) {
+		return correct(path), nil
+	}
 	state := c.stateFor(item, path)
-	inTheWay := c.Clean && item.target == "" && (item.source == "" && isFile(path) || item.source != "" && c.Replace && isDir(path))
-	if !inTheWay {
+	inTheWay := c.Clean && (isFolder && isFile(path) || item.source != "" && c.Replace && isDir(path))
+	if !inTheWay || !within(entryPath(path), c.realDir) {
 		return state.Check(ctx, job)
 	}
 	return engine.Plan{Apply: func(ctx context.Context) (engine.Outcome, error) {
@@ -116,6 +126,27 @@ func (c treeCopy) check(ctx context.Context, job *engine.Job, item treeItem) (en
 		}
 		return plan.Apply(ctx)
 	}}, nil
+}
+
+// refuseForeignLink keeps a user who can write in the folder from steering the copy out of it.
+// A link of root's or of this process's user, such as /lib, is part of the host's layout.
+func (c treeCopy) refuseForeignLink(item treeItem) error {
+	relative := item.relative
+	if item.target != "" {
+		relative = filepath.Dir(relative)
+	}
+	if value.Truth(c.Extra.Get("follow_symlinks")) || within(host.RealPath(filepath.Join(c.dir, relative)), c.realDir) {
+		return nil
+	}
+	for ; relative != "."; relative = filepath.Dir(relative) {
+		path := filepath.Join(c.dir, relative)
+		if entry, _ := inspect(path, false); isLink(entry) {
+			if uid, _ := host.OwnerOf(entry); uid != 0 && int(uid) != os.Geteuid() {
+				return fmt.Errorf("%s is another user's symlink out of the folder; follow_symlinks: True would follow it", path)
+			}
+		}
+	}
+	return nil
 }
 
 func (c treeCopy) stateFor(item treeItem, path string) engine.Checker {

@@ -140,7 +140,7 @@ func (s Serialize) text(ctx context.Context, dataset any) (*fetch.File, error) {
 			style.Set("allow_unicode", true)
 		}
 	case "json":
-		style = value.NewDict("indent", 2, "separators", value.Tuple{",", ": "}, "sort_keys", true, "ensure_ascii", s.Charset == "")
+		style = value.NewDict("indent", 2, "separators", value.Tuple{",", ": "}, "sort_keys", true)
 	}
 	style.Update(s.SerializerOpts.all)
 	text, err := serial.Serialize(s.Serializer, dataset, style)
