@@ -166,9 +166,22 @@ func TestOutages(t *testing.T) {
 			equal(t, dials.Load(), 3)
 		},
 		"a cut link": func(t *testing.T) {
-			conn := connect(t, l.dialer(t), l.host("h2", "ssh_options", l.options("ServerAliveInterval=1", "ServerAliveCountMax=3")))
-			_, err := conn.Shell(t.Context(), "ip address flush dev eth0")
+			options := l.options("ServerAliveInterval=1", "ServerAliveCountMax=3")
+			direct := connect(t, l.dialer(t), l.host("h2", "ssh_options", options))
+			behind := connect(t, l.dialer(t), l.host("h2", "ssh_options", options, "bastion_host", l.Address("h1")))
+			stream, err := behind.StartAgent(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer stream.Close()
+			l.Sh(t, "h2", "ip address flush dev eth0")
+			if _, err := stream.Write(make([]byte, 32<<20)); err == nil {
+				t.Error("more was written than the link can hold")
+			}
+			_, err = stream.Read(make([]byte, 1))
 			mentions(t, err, "stopped answering: nothing came from it for 3s")
+			_, err = direct.Shell(t.Context(), "true")
+			mentions(t, err, "stopped answering")
 		},
 	})
 }

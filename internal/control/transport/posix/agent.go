@@ -118,15 +118,15 @@ func cacheName(b agents.Binary) string {
 
 // converse answers the stub. On failure, it reports whether another run could do better.
 func (r *stubRun) converse(s *session) (retry bool, err error) {
-	timeout := max(r.Timeout, patience)
-	timer := s.limit(timeout, "the agent")
-	defer timer.Stop()
+	extend, lift := s.limit(max(r.Timeout, patience), "the agent")
+	defer lift()
 	cached, uploaded := false, false
 	for {
 		word, rest, err := s.hear()
-		if _, exited := errors.AsType[*exitError](err); exited {
+		if exit, exited := errors.AsType[*exitError](err); exited {
+			const notFound = 127 // Another run has just wiped the upload.
 			r.distrust = true
-			return cached, fmt.Errorf("could not start the agent: it %w", err)
+			return cached || r.agent.Wipe && exit.status == notFound, fmt.Errorf("could not start the agent: it %w", err)
 		}
 		if err != nil {
 			return false, err
@@ -138,7 +138,7 @@ func (r *stubRun) converse(s *session) (retry bool, err error) {
 			cached = true
 		case word == "send" && !uploaded:
 			uploaded = true
-			if err := r.upload(s, rest, func() { timer.Reset(timeout) }); err != nil {
+			if err := r.upload(s, rest, extend); err != nil {
 				return false, err
 			}
 		default:

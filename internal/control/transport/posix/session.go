@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -36,11 +37,12 @@ type session struct {
 	process Process
 	// marker starts each line that the script says. All else before the last of them is noise: banners, prompts.
 	marker string
-	pipe   *io.PipeWriter
-	stdout *bufio.Reader
-	stderr *Capture
-	noise  Capture
-	sudo   *Sudo
+	// Input and output pass through pipes, so that closing them ends a Write or Read whatever the link is doing.
+	stdin, output *io.PipeWriter
+	stdout        *bufio.Reader
+	stderr        *Capture
+	noise         Capture
+	sudo          *Sudo
 
 	done    chan struct{}
 	status  int
@@ -102,20 +104,26 @@ func (h *Host) indirect() bool {
 
 func (s *session) spawn(ctx context.Context, h *Host, line string) (err error) {
 	reader, writer := io.Pipe()
-	s.pipe, s.stdout = writer, bufio.NewReaderSize(reader, 32<<10)
+	s.output, s.stdout = writer, bufio.NewReaderSize(reader, 32<<10)
 	var stdout, stderr io.Writer = writer, s.stderr
-	started := make(chan struct{})
+	var input *io.PipeReader
+	input, s.stdin = io.Pipe()
 	if h.Sudo != nil && h.Sudo.Password != "" {
-		stdout, stderr = s.answerPrompts(stdout, stderr, started)
+		stdout, stderr = s.answerPrompts(stdout, stderr)
 	}
 	first := line
 	if h.indirect() {
 		first = "/bin/sh"
 	}
 	if s.process, err = h.Runner.Start(ctx, first, stdout, stderr); err != nil {
+		_, _ = input.Close(), reader.Close()
 		return err
 	}
-	close(started)
+	go func() {
+		_, err := io.Copy(s.process, input)
+		_ = input.CloseWithError(err)
+		_ = s.process.Close()
+	}()
 	go func() {
 		s.status, s.waitErr = s.process.Wait()
 		close(s.done)
@@ -130,7 +138,8 @@ func (s *session) spawn(ctx context.Context, h *Host, line string) (err error) {
 
 // load hands the script to the loader, and waits until it runs.
 func (s *session) load(h *Host, inline bool, encoded string) error {
-	defer s.limit(h.Timeout, "the host's shell").Stop()
+	_, lift := s.limit(h.Timeout, "the host's shell")
+	defer lift()
 	if !inline {
 		// Sent any sooner, the script could be swallowed by an outer shell, a terminal or a password prompt.
 		if h.indirect() || h.Terminal || h.Sudo != nil && h.Sudo.Password != "" {
@@ -165,7 +174,7 @@ func (h *Host) explainStart(err error) error {
 
 // sendLine writes a line to the process. If that fails, the process has gone, and its output tells why.
 func (s *session) sendLine(line string) {
-	_, _ = io.WriteString(s.process, line+"\n")
+	_, _ = io.WriteString(s.stdin, line+"\n")
 }
 
 // hear returns the next thing that the script says: a word, and the rest of the line.
@@ -197,16 +206,29 @@ func (s *session) hear() (word, rest string, err error) {
 	}
 }
 
-// limit aborts the session unless the timer is stopped in time.
-func (s *session) limit(timeout time.Duration, awaited string) *time.Timer {
-	return time.AfterFunc(timeout, func() {
-		s.abort(fmt.Errorf("%s did not answer within %s%s", awaited, timeout, afterColon(s.diagnostics())))
+// limit aborts the session unless it is lifted in time. Extending it starts the time again, until it is lifted.
+func (s *session) limit(timeout time.Duration, awaited string) (extend, lift func()) {
+	var lifted atomic.Bool
+	timer := time.AfterFunc(timeout, func() {
+		if !lifted.Load() {
+			s.abort(fmt.Errorf("%s did not answer within %s%s", awaited, timeout, afterColon(s.diagnostics())))
+		}
 	})
+	return func() { timer.Reset(timeout) }, func() {
+		lifted.Store(true)
+		timer.Stop()
+	}
 }
 
-// abort makes reads of the output fail with the cause, and stops the process.
+// interrupt ends the input, and makes reads of the output fail with the cause.
+func (s *session) interrupt(cause error) {
+	_ = s.output.CloseWithError(cause)
+	_ = s.stdin.Close()
+}
+
+// abort interrupts the session, and stops the process.
 func (s *session) abort(cause error) {
-	_ = s.pipe.CloseWithError(cause)
+	s.interrupt(cause)
 	s.process.Terminate()
 	s.process.Hangup()
 }
@@ -242,8 +264,7 @@ func (s *session) diagnostics() string {
 // close ends the process's input, gives it a moment to exit, and lets go of it.
 func (s *session) close() {
 	s.unbind()
-	_ = s.pipe.CloseWithError(io.ErrClosedPipe)
-	_ = s.process.Close()
+	s.interrupt(io.ErrClosedPipe)
 	select {
 	case <-s.done:
 	case <-time.After(linger):

@@ -75,7 +75,7 @@ func (s *session) feed(input io.Reader, progress func()) {
 	buffer := make([]byte, 256<<10)
 	for {
 		n, readErr := input.Read(buffer)
-		if _, err := s.process.Write(buffer[:n]); err != nil || errors.Is(readErr, io.EOF) {
+		if _, err := s.stdin.Write(buffer[:n]); err != nil || errors.Is(readErr, io.EOF) {
 			return
 		}
 		if readErr != nil {

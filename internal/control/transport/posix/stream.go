@@ -40,7 +40,7 @@ func (t *stream) Read(p []byte) (int, error) {
 }
 
 func (t *stream) Write(p []byte) (int, error) {
-	return t.session.process.Write(p)
+	return t.session.stdin.Write(p)
 }
 
 func (t *stream) Close() error {

@@ -49,12 +49,11 @@ func (s *Sudo) explain(exit *exitError) error {
 }
 
 // answerPrompts wraps a session's outputs, to give the password when sudo asks on either. Nothing else knows the prompt.
-func (s *session) answerPrompts(stdout, stderr io.Writer, started <-chan struct{}) (io.Writer, io.Writer) {
+func (s *session) answerPrompts(stdout, stderr io.Writer) (io.Writer, io.Writer) {
 	var asked atomic.Bool
 	answer := func() {
-		<-started
 		if asked.Swap(true) {
-			s.abort(errors.New("sudo rejected the password; check this host's sudo_passwd, or else its passwd"))
+			s.interrupt(errors.New("sudo rejected the password; check this host's sudo_passwd, or else its passwd"))
 			return
 		}
 		s.sendLine(s.sudo.Password)

@@ -156,6 +156,9 @@ func (a *authenticator) explain(err error) error {
 	if len(keys) > 0 {
 		causes = append(causes, "no key was accepted (tried "+strings.Join(slices.Compact(keys), ", ")+")")
 	}
+	if len(a.made) == 0 && slices.Contains(a.serverAllows, publicKey) {
+		causes = append(causes, "there is no key to offer")
+	}
 	causes = append(causes, a.notes...)
 	switch {
 	case !errors.Is(err, errOutOfOffers):

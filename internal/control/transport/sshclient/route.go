@@ -58,7 +58,10 @@ func (c *Client) forwardTo(ctx context.Context, address string) (net.Conn, error
 	refusal, refused := errors.AsType[*ssh.OpenChannelError](err)
 	switch {
 	case err == nil:
-		return conn, nil
+		ours, theirs := net.Pipe()
+		go pump(theirs, conn)
+		go pump(conn, theirs)
+		return ours, nil
 	case !refused:
 		return nil, Transient{fmt.Errorf("the bastion: %w", c.lost())}
 	case refusal.Reason == ssh.Prohibited:
@@ -67,6 +70,13 @@ func (c *Client) forwardTo(ctx context.Context, address string) (net.Conn, error
 	}
 	return nil, Transient{fmt.Errorf("the bastion %s could not connect to %s: %s",
 		c.server.Address(), address, posix.Excerpt(refusal.Message))}
+}
+
+// pump copies until either side ends, and then closes the target. A channel of a bastion's goes through a pipe this way
+// because closing the channel itself ends no Read or Write until the bastion agrees.
+func pump(to io.WriteCloser, from io.Reader) {
+	_, _ = io.Copy(to, from)
+	_ = to.Close()
 }
 
 // proxyConn is a connection made of a command's input and output.
@@ -84,6 +94,7 @@ func startProxy(start func(stdout, stderr io.Writer) (posix.Process, error)) (ne
 	if proxy.process, err = start(theirs, proxy.stderr); err != nil {
 		return nil, err
 	}
+	go pump(proxy.process, theirs)
 	go func() {
 		if status, err := proxy.process.Wait(); err == nil && status != 0 {
 			fmt.Fprintf(proxy.stderr, "(exit status %d)", status)
@@ -94,13 +105,8 @@ func startProxy(start func(stdout, stderr io.Writer) (posix.Process, error)) (ne
 	return proxy, nil
 }
 
-func (c *proxyConn) Write(p []byte) (int, error) {
-	return c.process.Write(p)
-}
-
 func (c *proxyConn) Close() error {
-	_ = c.process.Close()
-	c.process.Hangup()
+	defer c.process.Hangup()
 	return c.Conn.Close()
 }
 
