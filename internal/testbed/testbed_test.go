@@ -27,3 +27,12 @@ func TestHostsAreSeparateAndReachable(t *testing.T) {
 		t.Errorf("ssh printed %q, %v", output, err)
 	}
 }
+
+func TestSystemdHostsHaveTheirOwnServices(t *testing.T) {
+	bed := Up(t, Options{Hosts: 2, Systemd: true})
+	bed.Sh(t, "h1", "systemd-run --quiet --unit=only-here sleep infinity")
+	const search = "find /sys/fs/cgroup -name only-here.service 2>/dev/null || true"
+	if here, there := bed.Sh(t, "h1", search), bed.Sh(t, "h2", search); here == "" || there != "" {
+		t.Errorf("the service's cgroups are %q on its host, and %q on the other", here, there)
+	}
+}

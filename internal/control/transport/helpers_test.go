@@ -27,7 +27,12 @@ func TestMain(m *testing.M) {
 			_ = os.Setenv(name, lines[i])
 		}
 	}
-	_ = os.Setenv("HOME", "/nonexistent")
+	home, err := os.MkdirTemp("", "home")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(home)
+	_ = os.Setenv("HOME", home)
 	_ = os.Unsetenv("SSH_AUTH_SOCK")
 	m.Run()
 }
