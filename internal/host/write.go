@@ -22,6 +22,8 @@ type WriteOptions struct {
 	NoFollow bool
 	// Check is given the path of the finished temporary file. Its error is returned as it is, and nothing changes.
 	Check func(temporary string) error
+	// Vet is shown the open file that is to be replaced, if there is one, before anything is taken from it.
+	Vet func(old *os.File) error
 }
 
 // WriteBytes is WriteFile for content that is in memory.
@@ -60,6 +62,11 @@ func WriteFileIn(dir *os.Root, name string, content io.Reader, options WriteOpti
 		return writeError(path, err)
 	}
 	defer old.Close()
+	if old != nil && options.Vet != nil {
+		if err := options.Vet(old); err != nil {
+			return writeError(path, err)
+		}
+	}
 	draft, err := newDraft(dir, name)
 	if err != nil {
 		return writeError(path, err)
