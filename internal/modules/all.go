@@ -16,6 +16,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/grains"
 	"github.com/pinch/pinch/internal/modules/group"
 	"github.com/pinch/pinch/internal/modules/hashutil"
+	"github.com/pinch/pinch/internal/modules/knownhosts"
 	"github.com/pinch/pinch/internal/modules/log"
 	"github.com/pinch/pinch/internal/modules/match"
 	"github.com/pinch/pinch/internal/modules/module"
@@ -31,6 +32,8 @@ import (
 	"github.com/pinch/pinch/internal/modules/state"
 	"github.com/pinch/pinch/internal/modules/sys"
 	"github.com/pinch/pinch/internal/modules/test"
+	"github.com/pinch/pinch/internal/modules/ssh"
+	"github.com/pinch/pinch/internal/modules/sshauth"
 	"github.com/pinch/pinch/internal/modules/user"
 )
 
@@ -50,6 +53,9 @@ func Registry() *engine.Registry {
 		random.Module(),
 		saltutil.Module(),
 		sys.Module(),
+		knownhosts.Module(),
+		sshauth.Module(),
+		ssh.Module(),
 		service.Module(),
 		config.Module(),
 		defaults.Module(),

@@ -1,0 +1,5 @@
+package userfile
+
+import "io/fs"
+
+func linkCount(fs.FileInfo) int { return 1 }
