@@ -3,10 +3,12 @@ package modules
 
 import (
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/modules/aliases"
 	"github.com/pinch/pinch/internal/modules/alternatives"
 	"github.com/pinch/pinch/internal/modules/cmd"
 	"github.com/pinch/pinch/internal/modules/config"
 	"github.com/pinch/pinch/internal/modules/cp"
+	"github.com/pinch/pinch/internal/modules/cron"
 	"github.com/pinch/pinch/internal/modules/debconf"
 	"github.com/pinch/pinch/internal/modules/defaults"
 	"github.com/pinch/pinch/internal/modules/dig"
@@ -16,6 +18,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/grains"
 	"github.com/pinch/pinch/internal/modules/group"
 	"github.com/pinch/pinch/internal/modules/hashutil"
+	"github.com/pinch/pinch/internal/modules/hosts"
 	"github.com/pinch/pinch/internal/modules/knownhosts"
 	"github.com/pinch/pinch/internal/modules/log"
 	"github.com/pinch/pinch/internal/modules/match"
@@ -34,12 +37,19 @@ import (
 	"github.com/pinch/pinch/internal/modules/test"
 	"github.com/pinch/pinch/internal/modules/ssh"
 	"github.com/pinch/pinch/internal/modules/sshauth"
+	"github.com/pinch/pinch/internal/modules/state"
+	"github.com/pinch/pinch/internal/modules/test"
 	"github.com/pinch/pinch/internal/modules/user"
 )
 
 // Registry returns a registry of every built-in module.
 func Registry() *engine.Registry {
 	return engine.NewRegistry(
+		aliases.Module(),
+		aliases.States(),
+		hosts.Module(),
+		hosts.States(),
+		cron.Module(),
 		alternatives.Module(),
 		debconf.Module(),
 		pkgrepo.Module(),
