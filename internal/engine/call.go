@@ -27,7 +27,7 @@ type call struct {
 
 func (r *run) newCall(chunk *compile.Chunk, test bool) *call {
 	job := *r.job
-	job.Step = &Step{Chunk: chunk, Run: r.graph.Chunks, Whole: r.Whole, Result: r.entryOf}
+	job.Step = &Step{Chunk: chunk, Run: r.graph.Chunks, Whole: r.Whole, Selective: r.Only != "", Result: r.entryOf}
 	c := &call{Chunk: chunk, job: &job, test: test, mock: r.Mock}
 	c.function, c.fault = job.Registry.Resolve(chunk)
 	if runas := chunk.Args.Text("runas"); runas != "" && !c.function.takes("runas") {

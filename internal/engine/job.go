@@ -75,6 +75,8 @@ type Step struct {
 	Run []*compile.Chunk
 	// Whole reports whether Run is the host's entire highstate.
 	Whole bool
+	// Selective reports whether some of Run is left out, as by state.sls_id.
+	Selective bool
 	// Changed holds, during Watch, the watched states that changed.
 	Changed []*compile.Chunk
 	// Result returns the entry of a chunk that has finished, or nil.
