@@ -40,7 +40,7 @@ func (w *write) batch(ctx context.Context, others []*compile.Chunk) map[string]*
 
 // followers returns the later states of this module that are as sure to run as this one is.
 func followers(job *engine.Job) []*compile.Chunk {
-	if job.Step == nil {
+	if job.Step == nil || job.Step.Selective {
 		return nil
 	}
 	var sure []*compile.Chunk
