@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pinch/pinch/internal/modules/internal/fetch"
+	"github.com/pinch/pinch/internal/lang/digest"
 )
 
 // Hashing holds the argument that picks the hash of Salt's fingerprints.
@@ -16,10 +16,10 @@ type Hashing struct {
 
 // Fingerprint returns a key's fingerprint as Salt writes it: pairs of hex digits, between colons.
 func (h Hashing) Fingerprint(key Key) (string, error) {
-	digest, err := fetch.NewDigest(strings.ToLower(cmp.Or(h.HashType, "sha256")))
+	sum, err := digest.New(strings.ToLower(cmp.Or(h.HashType, "sha256")))
 	if err != nil {
 		return "", err
 	}
-	digest.Write([]byte(key.blob))
-	return strings.ReplaceAll(fmt.Sprintf("% x", digest.Sum(nil)), " ", ":"), nil
+	sum.Write([]byte(key.blob))
+	return strings.ReplaceAll(fmt.Sprintf("% x", sum.Sum(nil)), " ", ":"), nil
 }
