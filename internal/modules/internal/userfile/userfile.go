@@ -167,7 +167,6 @@ func (f File) open(dir *os.Root) (*os.File, error) {
 }
 
 // vet makes sure that an open file is the folder's own entry, and nothing that a link led to.
-// The name and the count of links come from one look, so that a link cannot be removed in between.
 func (f File) vet(dir *os.Root, file *os.File) error {
 	opened, err := file.Stat()
 	if err != nil {
@@ -181,8 +180,16 @@ func (f File) vet(dir *os.Root, file *os.File) error {
 		return refusal(f.Path(), named)
 	case linkCount(named) != 1 && !f.trusted():
 		return fmt.Errorf("%s is a hard link, which root does not follow in another user's folder; replace it with a copy", f.Path())
+	case !f.ownerCanRead(opened) && !f.trusted():
+		// A hard link can vanish just before it is counted, so nothing is read that its maker could not read.
+		return fmt.Errorf("%s is closed to %s, and so to ssh and sshd; give it to that user", f.Path(), f.owner.Name)
 	}
 	return nil
+}
+
+func (f File) ownerCanRead(info fs.FileInfo) bool {
+	uid, gid := host.OwnerOf(info)
+	return f.owner == nil || f.owner.UID == 0 || uid == f.owner.UID || gid == f.owner.GID && info.Mode()&0o040 != 0 || info.Mode()&0o004 != 0
 }
 
 func refusal(path string, info fs.FileInfo) error {
