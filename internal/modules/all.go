@@ -32,12 +32,10 @@ import (
 	"github.com/pinch/pinch/internal/modules/service"
 	"github.com/pinch/pinch/internal/modules/shadow"
 	"github.com/pinch/pinch/internal/modules/slsutil"
-	"github.com/pinch/pinch/internal/modules/state"
-	"github.com/pinch/pinch/internal/modules/sys"
-	"github.com/pinch/pinch/internal/modules/test"
 	"github.com/pinch/pinch/internal/modules/ssh"
 	"github.com/pinch/pinch/internal/modules/sshauth"
 	"github.com/pinch/pinch/internal/modules/state"
+	"github.com/pinch/pinch/internal/modules/sys"
 	"github.com/pinch/pinch/internal/modules/test"
 	"github.com/pinch/pinch/internal/modules/user"
 )
