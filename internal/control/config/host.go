@@ -9,6 +9,7 @@ var sharedOptions = []string{
 	"nodegroups", "pillar_merge_lists", "pillar_raise_on_missing", "pillar_source_merging_strategy",
 	"pillarenv", "pillarenv_from_saltenv", "renderer", "saltenv", "state_aggregate", "state_auto_order",
 	"state_top", "state_top_saltenv", "test", "top_file_merging_strategy", "use_superseded",
+	"disabled_requisites", "global_state_conditions", "state_data", "state_queue",
 }
 
 // HostOptions returns a new dict of the options that every host gets.
