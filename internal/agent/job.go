@@ -52,7 +52,8 @@ func execute(ctx context.Context, peer wire.Peer, job *engine.Job, request wire.
 			err = fmt.Errorf("internal error in %s, which is a bug in Pinch: %v", request.Function, fault)
 		}
 	}()
-	if job.Grains, err = grains.Collect(ctx, job.Host, job.Opts); err != nil {
+	job.CollectGrains = func(ctx context.Context) (*value.Dict, error) { return grains.Collect(ctx, job.Host, job.Opts) }
+	if job.Grains, err = job.CollectGrains(ctx); err != nil {
 		return engine.Return{}, err
 	}
 	handlers := wire.Handlers{}

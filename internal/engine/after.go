@@ -11,8 +11,12 @@ import (
 // reload refreshes what a state asks for, for the states after it. A failure leaves the old data in place.
 func (r *run) reload(ctx context.Context, n *node) {
 	asks := func(arg string) bool { return value.Truth(n.Args.Get(arg)) }
-	if asks("reload_grains") {
-		notify(ctx, r.job, "saltutil.refresh_grains", value.Args{})
+	if asks("reload_grains") && r.job.CollectGrains != nil {
+		if grains, err := r.job.CollectGrains(ctx); err != nil {
+			r.job.Log.Error("reload_grains: " + err.Error())
+		} else {
+			*r.job.Grains = *grains // in place, so that the next pillar sees them too
+		}
 	}
 	if asks("reload_pillar") {
 		if pillar, err := r.job.Controller.Pillar(ctx, r.Pillar); err != nil {

@@ -24,6 +24,8 @@ type Job struct {
 	Log        *slog.Logger
 	// Grains and Opts are what templates see. Opts has id, saltenv, pillarenv, test and the like.
 	Grains, Opts *value.Dict
+	// CollectGrains reads the host's grains afresh, for reload_grains. It may be nil.
+	CollectGrains func(ctx context.Context) (*value.Dict, error)
 	// Stages are the renderers that need I/O.
 	Stages map[string]render.Stage
 	// Templates holds the parsed templates. Jobs may share it; NewJob fills in a nil one.

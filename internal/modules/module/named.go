@@ -67,7 +67,11 @@ func variadic(signature *bind.Signature, given, named *value.Dict) (positional [
 			continue
 		}
 		for _, param := range signature.Params {
-			positional = append(positional, named.Get(param.Name))
+			v, has := named.Lookup(param.Name)
+			if !has && param.Default != "" {
+				v = param.Default
+			}
+			positional = append(positional, v)
 			named.Delete(param.Name)
 		}
 		return append(positional, rest...)
