@@ -16,6 +16,8 @@ import (
 
 const (
 	timeLimit = 5 * time.Second
+	// timePerMatch extends the limit, so that a simple pattern never meets it in a large file.
+	timePerMatch = 100 * time.Microsecond
 	// stackLimit lets a repeated group span a file of some megabytes.
 	stackLimit = 32 << 20
 )
@@ -118,7 +120,7 @@ func (re *Regexp) Matches(text string, count int) ([]*Match, error) {
 		if found == nil {
 			return matches, err
 		}
-		if time.Now().After(deadline) {
+		if deadline = deadline.Add(timePerMatch); time.Now().After(deadline) {
 			return nil, re.tooSlow()
 		}
 		matches = append(matches, found)
