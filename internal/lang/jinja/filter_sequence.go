@@ -104,7 +104,7 @@ func pairs(v any) any {
 	if py.IsUndefined(v) {
 		return py.Generate(nil)
 	}
-	return py.NewGenerator(v, py.Items(py.Mapping(v)).Iter())
+	return &py.Generator{Next: py.Items(py.Mapping(v)).Iter()}
 }
 
 func sum(r *run, p py.Params) any {
@@ -210,7 +210,9 @@ func columns(p py.Params) any {
 func (r *run) generate(iterable any, prepare func() func(any) (any, bool)) any {
 	var next py.Next
 	var pass func(any) (any, bool)
-	return py.NewGenerator(iterable, func() (any, bool) {
+	return &py.Generator{Next: func() (any, bool) {
+		r.descend()
+		defer func() { r.depth-- }()
 		if next == nil {
 			if !py.Truth(iterable) {
 				return nil, false
@@ -224,7 +226,7 @@ func (r *run) generate(iterable any, prepare func() func(any) (any, bool)) any {
 			}
 		}
 		return nil, false
-	})
+	}}
 }
 
 // partial returns the filter or test that the first argument names, with the other arguments applied.

@@ -57,9 +57,13 @@ func (d *Document) parse(file File, format string) error {
 	if err != nil {
 		return err
 	}
+	load := yaml.LoadDocument
+	if format == "yamlex" {
+		load = yaml.LoadExtended
+	}
 	if format == "json" {
 		d.Value, err = parseJSONFile(text)
-	} else if d.keys, err = yaml.LoadDocument(text); value.Truth(d.keys.Value) {
+	} else if d.keys, err = load(text); value.Truth(d.keys.Value) {
 		d.Value = d.keys.Value
 	} else {
 		d.Value = value.NewDict()

@@ -19,7 +19,7 @@ func (t *template) Extension(kind syntax.Kind, name string) jinja.Func {
 		return saltTests[name]
 	}
 	if filter, ok := hostFilters[name]; ok {
-		return func(args value.Args) any { return filter(t, args) }
+		return py.NewFunc(name, filter.signature, func(p py.Params) any { return filter.run(t, p) }).Run
 	}
 	return pureFilters()[name]
 }

@@ -4,8 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,6 +75,42 @@ func TestAgreesWithSalt(t *testing.T) {
 		got, err := r.Text(t.Context(), "jinja", render.File{Path: "t", Text: []byte(c.template)})
 		if (err != nil) != c.fails || got != c.want || errors.Is(err, py.ErrInternal) {
 			t.Errorf("%s\n got %q, %.200v\nwant %q, error: %v", c.place, got, err, c.want, c.fails)
+		}
+	}
+}
+
+// FuzzRender checks that no template reaches a fault in the engine itself.
+func FuzzRender(f *testing.F) {
+	for _, c := range recordings(f) {
+		f.Add(c.template)
+	}
+	r := render.Renderer{Files: library()}
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := r.Data(t.Context(), render.File{Path: "t", Text: []byte(text)}); errors.Is(err, py.ErrInternal) {
+			t.Fatal(err)
+		}
+	})
+}
+
+// TestAnyArguments applies every filter and method in the recordings to odd values.
+func TestAnyArguments(t *testing.T) {
+	values := strings.Fields(`none nope true 0 -1 3 2**70 -1.5 1e999 '' 'é' '%s{}' 'a'|e 'a'.encode() [] [1,'a'] [[]] (1,2) {'a':1} {1:2}.items() range(3) range`)
+	names := map[string]bool{}
+	for _, c := range recordings(t) {
+		for _, name := range regexp.MustCompile(`[|.][a-z_]+`).FindAllString(c.template, -1) {
+			names[name] = true
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func() string { return values[random.IntN(len(values))] }
+	var r render.Renderer
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		for range 150 {
+			args := []string{pick(), pick(), pick()}[:random.IntN(4)]
+			text := fmt.Sprintf("{%% set v = (%s)%s(%s) %%}{{ v|list if v is iterable else v }}", pick(), name, strings.Join(args, ", "))
+			if _, err := r.Text(t.Context(), "jinja", render.File{Text: []byte(text)}); errors.Is(err, py.ErrInternal) {
+				t.Fatal(err)
+			}
 		}
 	}
 }

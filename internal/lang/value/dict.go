@@ -207,13 +207,19 @@ func (d *Dict) store(key, v any) {
 	}
 }
 
-// Hashable reports whether Python accepts v as a key.
+// Hashable reports whether Python accepts v as a key. A tuple with a vast number of parts is refused too.
 func Hashable(v any) bool {
+	parts := 10_000
+	return hashable(v, &parts)
+}
+
+func hashable(v any, parts *int) bool {
 	switch v := v.(type) {
 	case *List, *Dict, *Set:
 		return false
 	case Tuple:
-		return !slices.ContainsFunc(v, func(item any) bool { return !Hashable(item) })
+		*parts -= len(v)
+		return *parts >= 0 && !slices.ContainsFunc(v, func(item any) bool { return !hashable(item, parts) })
 	}
 	return true
 }
@@ -236,6 +242,9 @@ func hashOf(key any) any {
 		whole, _ := big.NewFloat(k).Int(nil)
 		return hashOf(Of(whole))
 	case Tuple:
+		if !Hashable(k) {
+			break
+		}
 		parts := make([]string, len(k))
 		for i, item := range k {
 			switch hash := hashOf(item).(type) {

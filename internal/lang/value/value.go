@@ -202,16 +202,19 @@ func TypeName(v any) string {
 
 // DeepCopy is Python's copy.deepcopy: what was shared within v stays shared within the copy.
 func DeepCopy[T any](v T) T {
-	copied, _ := copier{}.copy(v).(T) // only nil fails the assertion
+	copied, _ := copier{}.copy(v, 0).(T) // only nil fails the assertion
 	return copied
 }
 
 type copier map[any]any
 
-func (seen copier) copy(v any) any {
+func (seen copier) copy(v any, depth int) any {
+	if depth > MaxDepth {
+		return v // no other walk gets this far
+	}
 	switch v := v.(type) {
 	case Tuple:
-		return Tuple(seen.copyAll(v))
+		return Tuple(seen.copyAll(v, depth))
 	case *Set:
 		return NewSet(v.Items()...)
 	case *List:
@@ -221,7 +224,7 @@ func (seen copier) copy(v any) any {
 		if _, ok := seen[v]; !ok {
 			list := &List{}
 			seen[v] = list
-			list.Items = seen.copyAll(v.Items)
+			list.Items = seen.copyAll(v.Items, depth)
 		}
 		return seen[v]
 	case *Dict:
@@ -232,7 +235,7 @@ func (seen copier) copy(v any) any {
 			dict := v.Clone()
 			seen[v] = dict
 			for i := range dict.entries {
-				dict.entries[i].value = seen.copy(dict.entries[i].value)
+				dict.entries[i].value = seen.copy(dict.entries[i].value, depth+1)
 			}
 		}
 		return seen[v]
@@ -240,10 +243,10 @@ func (seen copier) copy(v any) any {
 	return v
 }
 
-func (seen copier) copyAll(items []any) []any {
+func (seen copier) copyAll(items []any, depth int) []any {
 	copies := make([]any, len(items))
 	for i, item := range items {
-		copies[i] = seen.copy(item)
+		copies[i] = seen.copy(item, depth+1)
 	}
 	return copies
 }

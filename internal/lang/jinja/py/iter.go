@@ -136,25 +136,10 @@ func Len(v any) int {
 }
 
 // Generator makes its items on demand, and only once.
-type Generator struct {
-	next    Next
-	depth   int
-	running bool
-}
-
-// NewGenerator returns a generator that draws on another iterable.
-func NewGenerator(from any, next Next) *Generator {
-	g := &Generator{next: next}
-	if inner, ok := from.(*Generator); ok {
-		if g.depth = inner.depth + 1; g.depth > value.MaxDepth {
-			Raise("generators are nested more than %d deep; put '|list' after one", value.MaxDepth)
-		}
-	}
-	return g
-}
+type Generator struct{ Next Next }
 
 // Generate returns a generator of items that are already known.
-func Generate(items []any) *Generator { return &Generator{next: over(&items)} }
+func Generate(items []any) *Generator { return &Generator{over(&items)} }
 
 // TypeName implements value.Object.
 func (*Generator) TypeName() string { return "generator" }
@@ -163,17 +148,7 @@ func (*Generator) TypeName() string { return "generator" }
 func (*Generator) Repr() string { return "<generator object>" }
 
 // Iter implements Iterable.
-func (g *Generator) Iter() Next {
-	return func() (any, bool) {
-		if g.running {
-			Raise("a generator cannot draw on itself")
-		}
-		g.running = true
-		item, ok := g.next()
-		g.running = false
-		return item, ok
-	}
-}
+func (g *Generator) Iter() Next { return g.Next }
 
 // View is a dict's keys(), values() or items().
 type View struct {

@@ -68,14 +68,19 @@ var listMethods = methods[*value.List]{
 	}),
 	"remove": act("value", func(l *value.List, p Params) { popItem(l, int(indexItem(l.Items, Params{p[0], nil, nil}))) }),
 	"pop":    def("index=-1", func(l *value.List, p Params) any { return popItem(l, p.Int(0)) }),
-	"sort": act("key=None reverse=False", func(l *value.List, p Params) {
-		SortBy(l.Items, func(item any) any {
-			if p[0] == nil {
-				return item
-			}
-			return Call(p[0], value.Args{Positional: []any{item}})
-		}, p.Bool(1))
-	}),
+	"sort":   act("**", sortList),
+}
+
+var sortOptions = Sig("key=None reverse=False")
+
+func sortList(l *value.List, named Params) {
+	p := sortOptions.Bind("sort", value.Args{Named: Mapping(named[0])})
+	SortBy(l.Items, func(item any) any {
+		if p[0] == nil {
+			return item
+		}
+		return Call(p[0], value.Args{Positional: []any{item}})
+	}, p.Bool(1))
 }
 
 func extend(l *value.List, items []any) {

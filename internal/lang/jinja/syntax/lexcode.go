@@ -26,7 +26,7 @@ func (l *lexer) code(o opener, delimiter string) {
 		at := l.skipSpace(l.pos)
 		if len(brackets) == 0 {
 			if end, ok := l.endOfCode(at, o, delimiter); ok {
-				l.emit(tokenEnd, at, delimiter)
+				l.emit(tokenEnd, min(at, end), delimiter)
 				l.pos = end
 				return
 			}
