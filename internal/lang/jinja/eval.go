@@ -1,10 +1,8 @@
 package jinja
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/pinch/pinch/internal/lang/jinja/py"
 	"github.com/pinch/pinch/internal/lang/jinja/syntax"
@@ -206,75 +204,4 @@ func (r *run) checkNeeds(file *syntax.File) {
 		r.at = need.Pos()
 		r.find(need.Kind, need.Name)
 	}
-}
-
-func (r *run) unary(e *syntax.Unary, s *scope) any {
-	switch v := r.evalAt(e.Of, s); e.Op {
-	case "not":
-		return !py.Truth(v)
-	case "-":
-		return py.Negate(v)
-	default:
-		return py.Positive(v)
-	}
-}
-
-func (r *run) binary(e *syntax.Binary, s *scope) any {
-	left := r.evalAt(e.Left, s)
-	if e.Op == "and" || e.Op == "or" {
-		if py.Truth(left) == (e.Op == "or") {
-			return left
-		}
-		return r.eval(e.Right, s)
-	}
-	right := r.eval(e.Right, s)
-	r.at = e.Pos()
-	return r.made(py.Arithmetic(e.Op, left, right))
-}
-
-func (r *run) concat(e *syntax.Concat, s *scope) any {
-	if r.autoescape {
-		return r.made(r.join(r.evalAll(nil, e.Parts, s), ""))
-	}
-	var text strings.Builder
-	for _, part := range e.Parts {
-		py.Write(&text, py.Str(r.evalAt(part, s)))
-	}
-	return r.made(text.String())
-}
-
-// join joins items as text. With escaping on, any Markup among them has the others escaped.
-func (r *run) join(items []any, sep any) any {
-	if !r.autoescape || !py.IsMarkup(sep) && !slices.ContainsFunc(items, py.IsMarkup) {
-		return py.Join(items, py.Str(sep))
-	}
-	for i, item := range items {
-		items[i] = py.Escape(item)
-	}
-	return py.Markup(py.Join(items, string(py.Escape(sep))))
-}
-
-func (r *run) compare(e *syntax.Compare, s *scope) bool {
-	left := r.eval(e.First, s)
-	for _, link := range e.Rest {
-		right := r.eval(link.Right, s)
-		if r.at = link.Pos(); !py.Compare(link.Op, left, right) {
-			return false
-		}
-		left = right
-	}
-	return true
-}
-
-func (r *run) cond(e *syntax.Cond, s *scope) any {
-	if r.truth(e.Test, s) {
-		return r.eval(e.Then, s)
-	}
-	if e.Else != nil {
-		return r.eval(e.Else, s)
-	}
-	file := r.file
-	return &py.Undefined{Lenient: true, Why: func() string {
-		return fmt.Sprintf("the inline 'if' at %s was false, and has no 'else'", file.Position(e.Pos()))
-	}}
 }
