@@ -70,6 +70,7 @@ func functions() []engine.Function {
 		engine.Func("gid_to_group", gidToGroup),
 
 		engine.Func("read", read),
+		engine.Func("seek_read", seekRead),
 		engine.Func("readdir", readdir),
 		engine.Func("find", find),
 		engine.Func("grep", grep),
