@@ -5,7 +5,7 @@
 //	arg:"name"            the argument's name; "name|alias" gives it more
 //	arg:"name,required"   it must be given
 //	arg:"name,csv"        for a []string: text is split at commas
-//	arg:"*"               a []any or []string of the remaining positional arguments
+//	arg:"*"               a []any or []string of the remaining positional arguments; later fields go only by name
 //	arg:"**"              a *value.Dict of the remaining named arguments, never nil
 //	default:"text"        the default, coerced like an argument
 //
@@ -58,6 +58,8 @@ type Signature struct {
 	Variadic *Param // arg:"*"
 	Extra    *Param // arg:"**"
 	byName   map[string]int
+	// beforeVariadic counts the Params that come before it.
+	beforeVariadic int
 }
 
 var signatures sync.Map // reflect.Type to *Signature
@@ -81,7 +83,7 @@ func SignatureOf(t reflect.Type) *Signature {
 		}
 		switch param.Name {
 		case "*":
-			s.Variadic = &param
+			s.Variadic, s.beforeVariadic = &param, len(s.Params)
 		case "**":
 			s.Extra = &param
 		default:
@@ -128,6 +130,9 @@ func decode(target reflect.Value, args value.Args, strict bool) error {
 	s := SignatureOf(target.Type())
 	given := make([]Optional, len(s.Params))
 	count := min(len(args.Positional), len(s.Params))
+	if s.Variadic != nil {
+		count = min(count, s.beforeVariadic)
+	}
 	for i, v := range args.Positional[:count] {
 		given[i] = Optional{v, true}
 	}
