@@ -63,7 +63,7 @@ func planHolds(ctx context.Context, job *engine.Job, selection Selection, decide
 			lifted, err = s.setHolds(ctx, lift, false)
 			changes.Update(lifted)
 		}
-		return engine.Outcome{Comment: report(heading{holdState(true), add}, heading{holdState(false), lift}), Changes: changes}, err
+		return conclude(report(heading{holdState(true), add}, heading{holdState(false), lift}), changes, err)
 	}
 	return engine.Plan{Comment: report(heading{"Would hold", add}, heading{"Would release", lift}), Apply: apply}, nil
 }

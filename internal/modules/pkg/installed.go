@@ -148,23 +148,6 @@ func (n *installation) comment(db *manager.Database) string {
 		heading{"Would " + holdVerb(n.Hold != nil && *n.Hold), n.wrongHolds(db)})
 }
 
-// heading is a line of a comment.
-type heading struct {
-	text  string
-	names []string
-}
-
-// report leaves out the headings that have no names.
-func report(headings ...heading) string {
-	var lines []string
-	for _, h := range headings {
-		if len(h.names) > 0 {
-			lines = append(lines, h.text+": "+listed(h.names))
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
 // rehearse looks up the new versions, which a real run has no need of.
 func (n *installation) rehearse(ctx context.Context, db *manager.Database) engine.Outcome {
 	outcome := engine.Outcome{Comment: n.comment(db), Changes: value.NewDict(), Pending: true}
@@ -209,12 +192,12 @@ func (n *installation) apply(ctx context.Context) (engine.Outcome, error) {
 	}
 	wrong := n.wrongHolds(db)
 	held := n.Hold != nil && *n.Hold
-	outcome.Comment = report(heading{"Installed", namesOf(n.missing)}, heading{"No longer to be purged", n.condemned}, heading{holdState(held), wrong})
+	comment := report(heading{"Installed", namesOf(n.missing)}, heading{"No longer to be purged", n.condemned}, heading{holdState(held), wrong})
 	holds, err := n.system.setHolds(ctx, wrong, held)
 	for _, name := range holds.Names() {
 		mergeHold(outcome.Changes, name, holds.Dict(name).Dict("changes"))
 	}
-	return outcome, errors.Join(n.verify(db), err)
+	return conclude(comment, outcome.Changes, errors.Join(n.verify(db), err))
 }
 
 // mergeHold adds a change of hold to a package's change of version, on a line of its own as Salt does.

@@ -59,7 +59,7 @@ func (l Latest) Check(ctx context.Context, job *engine.Job) (engine.Plan, error)
 		if err == nil {
 			err = s.reached(ctx, preview)
 		}
-		return engine.Outcome{Comment: "Brought up to date: " + listed(preview.Names()), Changes: changes}, err
+		return conclude("Brought up to date: "+listed(preview.Names()), changes, err)
 	}
 	return engine.Plan{Comment: "Would bring up to date: " + listed(preview.Names()), Preview: preview, Apply: apply}, nil
 }

@@ -6,9 +6,12 @@ import "github.com/pinch/pinch/internal/engine"
 // refused lists the arguments that Salt's package managers honour wherever they are given, and Pinch does not.
 func refused() []string { return []string{"root", "diff_attr", "branch", "advisory_ids", "pkg_verify"} }
 
+func ignored() []string {
+	return []string{"skip_suggestions", "watch_flags", "split_arch", "use_context"}
+}
+
 // Module returns the pkg states and functions. Those for repositories are in package pkgrepo.
 func Module() engine.Module {
-	ignored := []string{"skip_suggestions", "watch_flags", "split_arch", "use_context"}
 	module := engine.Module{
 		Name: "pkg",
 		States: []engine.StateFunction{
@@ -48,10 +51,10 @@ func Module() engine.Module {
 		},
 	}
 	for i, state := range module.States {
-		module.States[i] = state.Refuses(append(state.Refused, refused()...)...).Ignores(ignored...)
+		module.States[i] = state.Refuses(append(state.Refused, refused()...)...).Ignores(ignored()...)
 	}
 	for i, function := range module.Functions {
-		module.Functions[i] = function.Refuses(append(function.Refused, refused()...)...).Ignores(ignored...)
+		module.Functions[i] = function.Refuses(append(function.Refused, refused()...)...).Ignores(ignored()...)
 	}
 	return module
 }

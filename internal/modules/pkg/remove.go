@@ -73,7 +73,7 @@ func (r Removed) plan(ctx context.Context, job *engine.Job, purge bool) (engine.
 	plan.Comment = fmt.Sprintf("Would be %s: %s", done, names)
 	plan.Apply = func(ctx context.Context) (engine.Outcome, error) {
 		changes, err := r.remove(ctx, s, wishes, purge)
-		return engine.Outcome{Comment: fmt.Sprintf("Now %s: %s", done, names), Changes: changes}, err
+		return conclude(fmt.Sprintf("Now %s: %s", done, names), changes, err)
 	}
 	return plan, nil
 }

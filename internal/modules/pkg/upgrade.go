@@ -2,6 +2,7 @@ package pkg
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -17,12 +18,17 @@ type UpToDate struct {
 	// Renew the package lists first, under test=True too.
 	Refresh bool `arg:"refresh"`
 	manager.UpgradeOptions
+	// Salt hands these to dnf and yum as options, so there they are an error.
+	Extra *value.Dict `arg:"**"`
 }
 
 // Check implements engine.Checker.
 func (u UpToDate) Check(ctx context.Context, job *engine.Job) (engine.Plan, error) {
 	s, db, err := read(ctx, job)
 	if err != nil {
+		return engine.Plan{}, err
+	}
+	if err := refuseOptions(job, u.Extra); err != nil {
 		return engine.Plan{}, err
 	}
 	upgrades, err := s.upgrades(ctx, Selection{Pkgs: u.Pkgs, Normalize: true}, u.UpgradeOptions, u.Refresh)
@@ -36,15 +42,24 @@ func (u UpToDate) Check(ctx context.Context, job *engine.Job) (engine.Plan, erro
 	apply := func(ctx context.Context) (engine.Outcome, error) {
 		if u.Pkgs == nil {
 			changes, err := s.upgradeAll(ctx, u.UpgradeOptions)
-			return engine.Outcome{Comment: "Upgraded the system", Changes: changes}, err
+			return conclude("Upgraded the system", changes, err)
 		}
 		changes, err := s.upgradeOnly(ctx, preview.Names(), u.Options)
 		if err == nil {
 			err = s.reached(ctx, preview)
 		}
-		return engine.Outcome{Comment: "Upgraded: " + listed(preview.Names()), Changes: changes}, err
+		return conclude("Upgraded: "+listed(preview.Names()), changes, err)
 	}
 	return engine.Plan{Comment: "Would upgrade: " + listed(preview.Names()), Preview: preview, Apply: apply}, nil
+}
+
+// refuseOptions keeps an option that narrows an upgrade, such as bugfix, from being dropped.
+func refuseOptions(job *engine.Job, extra *value.Dict) error {
+	unknown := except(extra.Names(), append(ignored(), "name", "saltenv"))
+	if len(unknown) > 0 && job.Grains.Text("os_family") == "RedHat" {
+		return fmt.Errorf("the argument '%s' is not supported by Pinch", unknown[0])
+	}
+	return nil
 }
 
 func (s Selection) given() bool { return s.Name != "" || s.Pkgs != nil }
@@ -85,12 +100,17 @@ type upgradeArgs struct {
 	Refresh bool `arg:"refresh" default:"true"`
 	manager.UpgradeOptions
 	Selection
+	// Salt hands these to dnf and yum as options, so there they are an error.
+	Extra *value.Dict `arg:"**"`
 }
 
 // upgrade upgrades every package, or those named, and returns the old and new version of each that changed.
 func upgrade(ctx context.Context, job *engine.Job, args upgradeArgs) (*value.Dict, error) {
 	s, err := open(job)
 	if err != nil {
+		return nil, err
+	}
+	if err := refuseOptions(job, args.Extra); err != nil {
 		return nil, err
 	}
 	if args.given() {

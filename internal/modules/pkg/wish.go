@@ -27,8 +27,6 @@ func namesOf(wishes []wish) []string {
 	return names
 }
 
-func listed(names []string) string { return strings.Join(names, ", ") }
-
 // List is a list of packages, each a name or a mapping of its name to a version or a source. It is nil if not given.
 type List []struct{ name, detail string }
 

@@ -108,7 +108,7 @@ func (z zypper) Install(ctx context.Context, targets []Target, o Options) error 
 		when(o.ResolveCapabilities, "--capability"), when(!o.ResolveCapabilities, "--name"),
 		zypperRepo("--from=", o.Repositories), when(o.FromRepo != "", "--force-resolution"),
 		when(anyHas(targets, Downgrade), "--oldpackage"), when(anyHas(targets, Reinstall) || o.FromRepo != "", "--force"),
-		when(o.DownloadOnly, "--download-only"), when(o.NoRecommends, "--no-recommends"),
+		when(o.DownloadOnly, "--download-only"), when(o.NoRecommends, "--no-recommends"), when(o.SkipVerify, "--allow-unsigned-rpm"),
 		specs(targets, Target.spec))...), o.Repositories)
 }
 
