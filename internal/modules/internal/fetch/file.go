@@ -172,7 +172,7 @@ type verifier struct {
 func (v *verifier) Read(p []byte) (int, error) {
 	n, err := v.ReadCloser.Read(p)
 	v.digest.Write(p[:n])
-	if err != io.EOF { //nolint:errorlint // readers return io.EOF itself
+	if err != io.EOF {
 		return n, err
 	}
 	switch want, got := v.file.Hash, fmt.Sprintf("%x", v.digest.Sum(nil)); {
