@@ -29,8 +29,8 @@ func (c collector) distribution() {
 		}
 	}
 	codename := c.Text("lsb_distrib_codename")
-	if codename == "" || strings.Contains(codename, "Red Hat") {
-		codename = cmp.Or(release["VERSION_CODENAME"], inBrackets(release["VERSION"]))
+	if strings.Contains(codename, "Red Hat") {
+		codename = inBrackets(release["VERSION"])
 	}
 	c.Set("os", name)
 	c.Set("os_family", osFamily(name, release["ID_LIKE"]))

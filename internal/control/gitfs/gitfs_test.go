@@ -136,13 +136,13 @@ mkdir s; ln -s f s/near; ln -s ../shared s/far; ln -s "$top/outside" s/out; ln -
 func TestBadRemotes(t *testing.T) {
 	f := newFolder(t, "repo a; put f one")
 	for options, want := range map[string]string{
-		"gitfs_remotes: [missing]":                               "gitfs remote missing: git exited",
-		"gitfs_remotes: ['--version']":                           "gitfs remote --version: git exited",
-		"gitfs_remotes: [a: [mountpont: x]]":                     "'mountpoint'?",
-		"gitfs_remotes: [a: [root: ../..]]":                      "cannot climb out",
-		"gitfs_remotes: [{a: , root: x}]":                        "indented below it",
+		"gitfs_remotes: [missing]":                                "gitfs remote missing: git exited",
+		"gitfs_remotes: ['--version']":                            "gitfs remote --version: git exited",
+		"gitfs_remotes: [a: [mountpont: x]]":                      "'mountpoint'?",
+		"gitfs_remotes: [a: [root: ../..]]":                       "cannot climb out",
+		"gitfs_remotes: [{a: , root: x}]":                         "indented below it",
 		"gitfs_remotes: ['http://me:x@127.0.0.1': [password: p]]": "remote http://127.0.0.1: a password would cross",
-		"ext_pillar: [git: ['--all a']]":                         "no branch or tag '--all'",
+		"ext_pillar: [git: ['--all a']]":                          "no branch or tag '--all'",
 	} {
 		if _, err := f.apply(options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", options, err)

@@ -71,7 +71,7 @@ func TestOnlyTheOperatorSeesTheSourceOfAFault(t *testing.T) {
 		"list":     {"main.sls", "- hunter2\n", "must hold a mapping"},
 		"include":  {"main.sls", "include: hunter2\n", "must be a list"},
 		"indented": {"main.sls", "include:\n- a:\n  key: hunter2\n", "indented below it"},
-		"endless":  {"main.sls", "include: [{main: {defaults: {n: {{ (n or 0) + 1 if n is defined else 0 }} } } }]\n", "nested more than"},
+		"endless":  {"main.sls", "include: [{main: {defaults: {n: {{ n + 1 if n is defined else 0 }} } } }]\n", "more than 1000"},
 		"missing":  {"mains.sls", "", "did you mean 'mains'"},
 		"top":      {"top.sls", "base: [hunter2]\n", "must be a mapping"},
 	} {

@@ -15,8 +15,8 @@ import (
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
-// maxIncludeDepth stops a file that includes itself with ever new defaults.
-const maxIncludeDepth = 100
+// maxRenderings stops a file that includes itself with ever new defaults.
+const maxRenderings = 1000
 
 // environment renders the SLS files of one pillar environment.
 type environment struct {
@@ -24,8 +24,7 @@ type environment struct {
 	name             string
 	wanted, optional []string
 	available        []string // listed when first needed
-	rendered         map[string]rendered
-	depth            int
+	rendered         map[string][]rendered
 }
 
 // rendered is an SLS file's own data, without that of its includes.
@@ -78,6 +77,10 @@ func (e *environment) glob(ctx context.Context, pattern string) []string {
 
 // load returns an SLS file's data together with that of its includes, or nil after a fault.
 func (e *environment) load(ctx context.Context, name string, defaults *value.Dict) *value.Dict {
+	if len(e.rendered[name]) == maxRenderings {
+		e.fail(nil, "The pillar SLS '%s' is included with more than %d sets of defaults", name, maxRenderings)
+		return nil
+	}
 	file, err := e.findSLS(ctx, e.name, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		if !slices.Contains(e.optional, name) {
@@ -91,12 +94,9 @@ func (e *environment) load(ctx context.Context, name string, defaults *value.Dic
 		file.SLS, file.Vars = name, value.DeepCopy(defaults)
 		own, err = e.renderMapping(ctx, file)
 	}
-	e.rendered[name] = rendered{own, defaults}
+	e.rendered[name] = append(e.rendered[name], rendered{own, defaults.Clone()})
 	if err == nil {
 		includes, err = takeIncludes(own, defaults)
-	}
-	if err == nil && e.depth == maxIncludeDepth {
-		err = fmt.Errorf("includes are nested more than %d deep", maxIncludeDepth)
 	}
 	if err != nil {
 		e.fail(err, "The pillar SLS '%s' failed to render", name)
@@ -116,8 +116,6 @@ func (e *environment) suggest(ctx context.Context, name string) error {
 }
 
 func (e *environment) withIncludes(ctx context.Context, file render.File, own *value.Dict, includes []include) *value.Dict {
-	e.depth++
-	defer func() { e.depth-- }()
 	merged := value.NewDict()
 	if e.IncludesOverride {
 		merged = value.DeepCopy(own)
@@ -137,8 +135,10 @@ func (e *environment) withIncludes(ctx context.Context, file render.File, own *v
 
 // included renders a file once for each set of defaults, which also ends cycles.
 func (e *environment) included(ctx context.Context, name string, defaults *value.Dict) *value.Dict {
-	if earlier, ok := e.rendered[name]; ok && (defaults.Len() == 0 || value.Equal(defaults, earlier.defaults.Clone())) {
-		return earlier.data
+	for _, earlier := range e.rendered[name] {
+		if defaults.Len() == 0 || value.Equal(defaults, earlier.defaults) {
+			return earlier.data
+		}
 	}
 	return e.load(ctx, name, defaults)
 }

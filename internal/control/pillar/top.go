@@ -142,7 +142,7 @@ func parseTarget(env, expr string, body any) (target, error) {
 
 // environment picks the SLS names of one environment's targets that match the host.
 func (c *compiler) environment(ctx context.Context, env string, targets []target) *environment {
-	e := &environment{compiler: c, name: env, rendered: map[string]rendered{}}
+	e := &environment{compiler: c, name: env, rendered: map[string][]rendered{}}
 	visible, _ := c.job.Pillar(ctx) // set by WithPillar, so never fetched
 	host := match.Host{ID: c.job.ID(), Grains: c.job.Grains, Pillar: visible, Nodegroups: c.Nodegroups}
 	for _, t := range targets {

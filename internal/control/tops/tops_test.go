@@ -17,8 +17,8 @@ func TestFor(t *testing.T) {
 		`ext_nodes: ["true", "sh -c 'echo parameters: {}'"]`:                                 "{}",
 		`{one: "sh -c 'echo base: [a, b]'", two: "sh -c 'echo \"{base: [b, c], dev: d}\"'"}`: "{'base': ['a', 'b', 'c'], 'dev': ['d']}",
 		`ext_nodes: "sh -c 'echo down >&2; exit 2'"`:                                         "ext_nodes: sh exited with status 2: down",
-		`cmdb: echo`:                                                                         "cmdb: the output must be a mapping",
-		`reclass: {storage_type: yaml_fs}`:                                                   "'reclass' must be a command line",
+		`cmdb: echo`:                       "cmdb: the output must be a mapping",
+		`reclass: {storage_type: yaml_fs}`: "'reclass' must be a command line",
 	} {
 		loaded, err := yaml.Load(option)
 		if err != nil {
