@@ -28,15 +28,17 @@ func (a *agent) run(ctx context.Context, peer wire.Peer, stream *wire.Stream, re
 		Files:    files,
 		Observer: news,
 		Log:      logline.New(request.LogLevel, news.log),
-		Opts:     withDefaults(request.Opts.Dict()),
+		Opts:     WithDefaults(request.Opts.Dict()),
 		Login:    request.Login,
 		Stopping: a.obey(ctx, stream, kill),
 	})
-	job.Controller = controller{peer, job}
+	job.Controller = controller{peer, job, make(chan struct{}, maxQuestions)}
 
 	result, err := execute(ctx, peer, job, request)
 	job.End()
 	outcome := wire.Return{Value: wire.Value{Any: result.Value}, Code: result.Code, Used: files.usedQueries()}
+	quick, _ := splitGrains(job.Grains)
+	outcome.Grains.Any = quick
 	if err == nil {
 		if err = stream.Send(wire.Event{Return: &outcome}); err == nil {
 			return

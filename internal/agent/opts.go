@@ -1,9 +1,11 @@
 package agent
 
-import "github.com/pinch/pinch/internal/lang/value"
+import (
+	"github.com/pinch/pinch/internal/lang/value"
+)
 
-// withDefaults puts the options that a controller sent over those of a minion that has none set.
-func withDefaults(given *value.Dict) *value.Dict {
+// WithDefaults puts the options that a controller sent over those of a minion that has none set.
+func WithDefaults(given *value.Dict) *value.Dict {
 	opts := value.NewDict(
 		// Formulas switch features off unless they believe that they run under salt-call.
 		"__cli", "salt-call",

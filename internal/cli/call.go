@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -53,7 +52,7 @@ func (a *app) runCall(cmd *cobra.Command, words []string) error {
 		return err
 	}
 	a.resultKey = "local"
-	failed, err := a.run(cmd.Context(), w, []roster.Host{local}, call)
+	failed, err := a.run(cmd.Context(), w, local, call)
 	switch {
 	case err != nil || len(failed) == 0:
 		return err

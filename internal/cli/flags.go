@@ -56,7 +56,7 @@ var outputFlags = []flag{
 }
 
 var flagAliases = map[string]string{
-	"raw": "raw-shell", "refresh": "refresh-cache", "thin": "regen-thin",
+	"raw": "raw-shell", "batch": "batch-size", "refresh": "refresh-cache", "thin": "regen-thin",
 	"output": "out", "output-indent": "out-indent", "output-file": "out-file", "output-file-append": "out-file-append",
 	"no-colour": "no-color", "force-colour": "force-color", "state_output": "state-output", "state_verbose": "state-verbose",
 }

@@ -36,10 +36,11 @@ func (a *app) hostsCommand() *cobra.Command {
 
 // describe maps the ID of each targeted host to its resolved fields.
 func (w *workspace) describe(ctx context.Context, expr string) (*value.Dict, error) {
-	hosts, err := w.pick(ctx, expr)
+	picked, err := w.pick(ctx, expr)
 	if err != nil {
 		return nil, err
 	}
+	hosts := picked.Hosts
 	fields := make([]*value.Dict, len(hosts))
 	var resolving errgroup.Group
 	resolving.SetLimit(8) // each may run ssh -G
@@ -61,12 +62,12 @@ func (w *workspace) describe(ctx context.Context, expr string) (*value.Dict, err
 
 // listAddresses is salt-ssh's -H: the roster's file, and under it each host's address.
 func (a *app) listAddresses(ctx context.Context, w *workspace) error {
-	hosts, err := w.pick(ctx, "*")
+	picked, err := w.pick(ctx, "*")
 	if err != nil {
 		return err
 	}
 	byFile := value.NewDict()
-	for _, host := range hosts {
+	for _, host := range picked.Hosts {
 		if !byFile.Has(host.Pos.File) {
 			byFile.Set(host.Pos.File, value.NewDict())
 		}

@@ -30,7 +30,7 @@ type exitError struct {
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 
 // linkedAs maps the names of Salt's programs to the commands that stand in for them.
-var linkedAs = map[string]string{"salt-ssh": "ssh", "salt-call": "call"}
+var linkedAs = map[string]string{"salt-ssh": "ssh", "salt-call": "call", "salt-run": "run"}
 
 // app is one invocation.
 type app struct {
@@ -83,6 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.sshCommand(),
 		a.callCommand(),
+		a.runCommand(),
 		a.hostsCommand(),
 		a.initCommand(),
 		a.versionCommand(),

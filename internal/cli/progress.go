@@ -54,13 +54,14 @@ func (c *console) showProgress(total int) *board {
 func (b *board) update(host, activity string) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.running[host] = activity
+	if b.running[host] = activity; activity == "" {
+		delete(b.running, host)
+	}
 }
 
-func (b *board) finish(host string, failed bool) {
+func (b *board) finish(failed bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	delete(b.running, host)
 	if failed {
 		b.failed++
 	} else {
@@ -75,6 +76,9 @@ func (b *board) lines(most int) []string {
 	lines := []string{fmt.Sprintf("%s, %d running, %s, %d waiting",
 		paint(b.color && b.done > 0, green, fmt.Sprint(b.done, " done")), len(b.running),
 		paint(b.color && b.failed > 0, red, fmt.Sprint(b.failed, " failed")), b.total-b.done-b.failed-len(b.running))}
+	if b.total == 0 { // an orchestration, whose hosts are not known beforehand
+		lines = nil
+	}
 	hosts := slices.Sorted(maps.Keys(b.running))
 	hosts = hosts[:min(len(hosts), most)]
 	width := 0

@@ -45,7 +45,7 @@ func (a *app) newReport(c *config.Config, call fleet.Call) (*report, error) {
 		return nil, err
 	}
 	usual := "nested"
-	if strings.HasPrefix(call.Function, "state.") && !strings.HasPrefix(call.Function, "state.show_") {
+	if strings.HasPrefix(call.Function, "state.") && !strings.Contains(call.Function, "show_") || call.Function == "jobs.lookup_jid" {
 		usual = "highstate"
 	}
 	wanted := settings.Color && settings.File == "" && a.console.colorful(a.console.stdout)
@@ -112,6 +112,13 @@ func (r *report) printResults(results []fleet.Result) {
 func (r *report) printError(result fleet.Result) {
 	text := output.Escape(result.Host + ":\n    ERROR: " + strings.ReplaceAll(result.Err.Error(), "\n", "\n    "))
 	r.write([]byte(paint(r.options.Color, red, text) + "\n"))
+}
+
+// printValue prints what is not keyed by host.
+func (r *report) printValue(v any) {
+	var text bytes.Buffer
+	r.failure = cmp.Or(r.failure, r.options.WriteValue(&text, v))
+	r.write(text.Bytes())
 }
 
 func (r *report) print(data *value.Dict) {

@@ -10,16 +10,19 @@ import (
 
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/fleet"
-	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/yaml"
 )
 
 var noParseFlag = flag{"no-parse", "", textFlag, "no_parse", "keep the arguments with these `NAMES` as text"}
 
+var maxProcsFlag = flag{"max-procs", "", numberFlag, "ssh_max_procs", "work on `N` hosts at a time (default 25)"}
+
 var runFlags = []flag{
 	{"raw-shell", "r", switchFlag, "raw_shell", "run the words after TARGET in the host's shell, uploading nothing"},
-	{"max-procs", "", numberFlag, "ssh_max_procs", "work on `N` hosts at a time (default 25)"},
+	maxProcsFlag,
+	{"batch-size", "b", textFlag, "batch", "work on `N` or N% of the targeted hosts at a time"},
+	{"max-failures", "", numberFlag, "max_failures", "start no more hosts once `N` have failed"},
 	{"static", "s", switchFlag, "static", "print all the results together, at the end"},
 	{"hosts", "H", switchFlag, "list_hosts", "list the roster's hosts, and run nothing"},
 	{"versions-report", "V", switchFlag, "versions_report", "show what this program was built with"},
@@ -79,11 +82,14 @@ func (a *app) runSSH(cmd *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	hosts, err := w.pick(cmd.Context(), words[0])
+	picked, err := w.pick(cmd.Context(), words[0])
 	if err != nil {
 		return err
 	}
-	failed, err := a.run(cmd.Context(), w, hosts, call)
+	if err := paceCall(&call, w.Config, len(picked.Hosts)); err != nil {
+		return err
+	}
+	failed, err := a.run(cmd.Context(), w, picked, call)
 	if err == nil && len(failed) > 0 {
 		err = exitError{status: exitHostFailed}
 	}
@@ -102,7 +108,7 @@ func missingFunction(cmd *cobra.Command, words []string) error {
 }
 
 // pick returns the hosts that an expression targets.
-func (w *workspace) pick(ctx context.Context, expr string) ([]roster.Host, error) {
+func (w *workspace) pick(ctx context.Context, expr string) (*fleet.Selection, error) {
 	target, err := targetOf(expr, w.Config.Options)
 	if err != nil {
 		return nil, err
@@ -127,17 +133,34 @@ func callOf(c *config.Config, words []string) (fleet.Call, error) {
 	return fleet.Call{Function: words[0], Args: yaml.ParseArgs(words[1:], settings.NoParse)}, nil
 }
 
+// paceCall applies --batch-size and --max-failures.
+func paceCall(call *fleet.Call, c *config.Config, hosts int) error {
+	settings, err := config.Settings[struct {
+		Batch       string `arg:"batch"`
+		MaxFailures int    `arg:"max_failures"`
+	}](c)
+	if err != nil {
+		return err
+	}
+	if settings.MaxFailures < 0 {
+		return fmt.Errorf("--max-failures cannot be %d", settings.MaxFailures)
+	}
+	call.MaxFailures = settings.MaxFailures
+	call.Batch, err = fleet.ParseBatch(settings.Batch, hosts)
+	return err
+}
+
 // run runs a call, prints each result, and returns the results that failed.
-func (a *app) run(ctx context.Context, w *workspace, hosts []roster.Host, call fleet.Call) ([]fleet.Result, error) {
+func (a *app) run(ctx context.Context, w *workspace, picked *fleet.Selection, call fleet.Call) ([]fleet.Result, error) {
 	report, err := a.newReport(w.Config, call)
 	if err != nil {
 		return nil, err
 	}
-	board := a.console.showProgress(len(hosts))
+	board := a.console.showProgress(len(picked.Hosts))
 	call.Progress = board.update
 	var failed []fleet.Result
-	for result := range w.Run(ctx, hosts, call) {
-		board.finish(result.Host, result.Failed())
+	for result := range w.Run(ctx, picked, call) {
+		board.finish(result.Failed())
 		report.add(result)
 		if result.Failed() {
 			result.Value = nil // a large fleet's returns are not all kept
@@ -146,8 +169,8 @@ func (a *app) run(ctx context.Context, w *workspace, hosts []roster.Host, call f
 	}
 	board.close()
 	err = report.close()
-	if len(failed) > 0 && len(hosts) > 1 {
-		a.console.notice(summarise(failed, len(hosts)))
+	if len(failed) > 0 && len(picked.Hosts) > 1 {
+		a.console.notice(summarise(failed, len(picked.Hosts)))
 	}
 	if a.interrupted() {
 		return failed, exitError{exitInterrupted, errInterrupted}

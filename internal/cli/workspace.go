@@ -37,7 +37,7 @@ func (a *app) open(cmd *cobra.Command, program string) (*workspace, error) {
 		return nil, err
 	}
 	w := &workspace{}
-	options := fleet.Options{Stopping: a.stopping}
+	options := fleet.Options{Stopping: a.stopping, Show: func(level slog.Level, text string) { a.console.notice(logLine(level, text)) }}
 	if options.Log, err = a.logger(c, w); err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (a *app) logger(c *config.Config, w *workspace) (*slog.Logger, error) {
 		}
 	}
 	return logline.New(min(shown, kept), func(level slog.Level, text string) {
-		line := fmt.Sprintf("[%-8s] %s", strings.ToUpper(logline.LevelName(level)), strings.ReplaceAll(text, "\n", "\n    "))
+		line := logLine(level, text)
 		if level >= shown {
 			a.console.notice(line)
 		}
@@ -79,6 +79,10 @@ func (a *app) logger(c *config.Config, w *workspace) (*slog.Logger, error) {
 			fmt.Fprintln(w.logFile, time.Now().Format(time.DateTime), output.Escape(line))
 		}
 	}), nil
+}
+
+func logLine(level slog.Level, text string) string {
+	return fmt.Sprintf("[%-8s] %s", strings.ToUpper(logline.LevelName(level)), strings.ReplaceAll(text, "\n", "\n    "))
 }
 
 // openPrivate opens a file for writing. If it is new, only the user can read it, since results hold secrets.

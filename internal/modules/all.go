@@ -14,6 +14,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/dig"
 	"github.com/pinch/pinch/internal/modules/dnsutil"
 	"github.com/pinch/pinch/internal/modules/environ"
+	"github.com/pinch/pinch/internal/modules/event"
 	"github.com/pinch/pinch/internal/modules/file"
 	"github.com/pinch/pinch/internal/modules/grains"
 	"github.com/pinch/pinch/internal/modules/group"
@@ -22,11 +23,13 @@ import (
 	"github.com/pinch/pinch/internal/modules/knownhosts"
 	"github.com/pinch/pinch/internal/modules/log"
 	"github.com/pinch/pinch/internal/modules/match"
+	"github.com/pinch/pinch/internal/modules/mine"
 	"github.com/pinch/pinch/internal/modules/module"
 	"github.com/pinch/pinch/internal/modules/network"
 	"github.com/pinch/pinch/internal/modules/pillar"
 	"github.com/pinch/pinch/internal/modules/pkg"
 	"github.com/pinch/pinch/internal/modules/pkgrepo"
+	"github.com/pinch/pinch/internal/modules/publish"
 	"github.com/pinch/pinch/internal/modules/random"
 	"github.com/pinch/pinch/internal/modules/saltutil"
 	"github.com/pinch/pinch/internal/modules/service"
@@ -36,6 +39,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/sshauth"
 	"github.com/pinch/pinch/internal/modules/state"
 	"github.com/pinch/pinch/internal/modules/sys"
+	"github.com/pinch/pinch/internal/modules/system"
 	"github.com/pinch/pinch/internal/modules/test"
 	"github.com/pinch/pinch/internal/modules/user"
 )
@@ -78,6 +82,10 @@ func Registry() *engine.Registry {
 		pkg.Module(),
 		cmd.Module(),
 		file.Module(),
+		event.Module(),
+		mine.Module(),
+		publish.Module(),
+		system.Module(),
 		state.Module(),
 		test.Module(),
 		module.Module(),

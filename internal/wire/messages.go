@@ -102,6 +102,8 @@ type Return struct {
 	Value Value
 	Code  int
 	Error string // why there is no value
+	// Grains are those that are quick to compute.
+	Grains Value
 	// Used lists what the job wanted of the tree.
 	Used []FileQuery
 }

@@ -56,7 +56,12 @@ func (o Options) stateLayout() (layout string, byID bool) {
 
 // Write prints returns, which maps the IDs of hosts to their values, in one write.
 func (o Options) Write(w io.Writer, returns *value.Dict) error {
-	text, err := o.format(returns.Clone())
+	return o.WriteValue(w, returns.Clone())
+}
+
+// WriteValue is Write for any value. One that is not a mapping belongs to no host.
+func (o Options) WriteValue(w io.Writer, v any) error {
+	text, err := o.format(v)
 	if text = strings.TrimRight(text, "\n"); err != nil || text == "" {
 		return err
 	}
@@ -64,22 +69,24 @@ func (o Options) Write(w io.Writer, returns *value.Dict) error {
 	return err
 }
 
-func (o Options) format(returns *value.Dict) (string, error) {
+func (o Options) format(v any) (string, error) {
 	if err := o.Check(); err != nil {
 		return "", err
 	}
 	p := page{Options: o}
-	switch o.Format {
-	case "quiet":
-	case "json":
-		return o.json(returns)
-	case "yaml":
-		return o.yaml(returns)
-	case "raw":
-		return Escape(value.Repr(returns)), nil
-	case "txt":
+	switch returns, byHost := v.(*value.Dict); {
+	case o.Format == "quiet":
+	case o.Format == "json":
+		return o.json(v)
+	case o.Format == "yaml":
+		return o.yaml(v)
+	case o.Format == "raw":
+		return Escape(value.Repr(v)), nil
+	case !byHost:
+		p.nested(v, 0, "")
+	case o.Format == "txt":
 		p.text(returns)
-	case "nested":
+	case o.Format == "nested":
 		p.entries(returns, 0)
 	default:
 		for id, returned := range returns.All() {
@@ -89,7 +96,7 @@ func (o Options) format(returns *value.Dict) (string, error) {
 	return p.out.String(), nil
 }
 
-func (o Options) json(returns *value.Dict) (string, error) {
+func (o Options) json(returns any) (string, error) {
 	style := value.JSONStyle{Indent: new("    ")}
 	if o.Indent != nil && *o.Indent < 0 {
 		style.Indent = nil
@@ -101,7 +108,7 @@ func (o Options) json(returns *value.Dict) (string, error) {
 	return escapeJSON(text), err
 }
 
-func (o Options) yaml(returns *value.Dict) (string, error) {
+func (o Options) yaml(returns any) (string, error) {
 	style := yaml.Style{SortKeys: true, NoAliases: true}
 	if o.Indent != nil && *o.Indent < 0 {
 		style.Layout = yaml.Flow

@@ -51,7 +51,7 @@ func (f *Fleet) isPreview(host roster.Host, call Call) bool {
 		given = call.Args.Positional[i]
 	}
 	switch options := f.hostOptions(host); {
-	case call.Function == "state.test":
+	case call.Function == "state.test" || call.preview:
 		return true
 	case given != nil:
 		return value.Truth(given)

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/pinch/pinch/internal/control/seen"
 
 	"github.com/pinch/pinch/internal/control/files"
 	"github.com/pinch/pinch/internal/control/roster"
@@ -22,37 +25,54 @@ const killGrace = 3 * time.Second
 
 // job is the controller's side of one call on one host.
 type job struct {
-	fleet   *Fleet
-	host    roster.Host
-	call    Call
-	peer    wire.Peer
+	*view
+	host roster.Host
+	call Call
+	// run is the context of the whole run. What one host asks of a peer serves them all, so it outlives that host.
+	run     context.Context
 	log     *slog.Logger // masks the secrets
 	secrets secrets
 	// faulty is set once the host has been sent a pillar with errors.
-	faulty atomic.Bool
+	faulty       atomic.Bool
+	publications atomic.Int64
 }
 
-func (f *Fleet) runJob(ctx context.Context, s *session, call Call) Result {
-	j := &job{fleet: f, host: s.host, call: call, peer: s.tunnel.NewJob()}
-	level := lowestLevel(ctx, f.Log)
+func (v *view) newJob(ctx context.Context, host roster.Host, call Call) *job {
+	j := &job{view: v, host: host, call: call, run: ctx}
+	level := lowestLevel(ctx, v.fleet.Log)
+	if call.record != nil {
+		level = min(level, slog.LevelInfo)
+	}
 	j.log = logline.New(level, func(level slog.Level, text string) {
-		f.Log.Log(ctx, level, j.secrets.text(text), "host", s.host.ID)
+		text = j.secrets.text(text)
+		call.record.Log(host.ID, level, text)
+		v.fleet.Log.Log(ctx, level, text, "host", host.ID)
 	})
-	handlers := wire.Handlers{}
-	f.states.Serve(handlers)
-	wire.CompilePillar.Handle(handlers, j.compilePillar)
-	wire.AskService.Handle(handlers, j.answer)
-	defer j.peer.Serve(handlers)()
+	return j
+}
 
-	history := files.LoadHistory(f.Config.CacheDir, s.host.ID, call.Function, value.Repr(value.Tuple(call.Args.Positional)))
-	_, stream, err := wire.RunJob.Open(ctx, j.peer, wire.Job{
+func (j *job) runOn(ctx context.Context, s *session) Result {
+	f, call, peer := j.fleet, j.call, s.tunnel.NewJob()
+	handlers := wire.Handlers{}
+	j.states.Serve(handlers)
+	wire.CompilePillar.Handle(handlers, func(ctx context.Context, request wire.PillarRequest) (wire.Value, error) {
+		return j.servePillar(ctx, peer, request)
+	})
+	wire.AskService.Handle(handlers, func(ctx context.Context, question wire.Question) (wire.Value, error) {
+		answer, err := j.Ask(ctx, question.Service, question.Args.Unpack())
+		return wire.Value{Any: answer}, err
+	})
+	defer peer.Serve(handlers)()
+
+	history := files.LoadHistory(f.Config.CacheDir, j.host.ID, call.Function, value.Repr(value.Tuple(call.Args.Positional)))
+	_, stream, err := wire.RunJob.Open(ctx, peer, wire.Job{
 		Protocol: wire.Protocol,
 		Function: call.Function,
 		Args:     wire.PackArgs(call.Args),
-		Opts:     wire.Value{Any: f.hostOptions(s.host)},
+		Opts:     wire.Value{Any: f.hostOptions(j.host)},
 		Login:    engine.Login(s.conn.Login()),
-		LogLevel: level,
-		Files:    f.states.Prefetch(ctx, history.Queries),
+		LogLevel: lowestLevel(ctx, j.log),
+		Files:    j.states.Prefetch(ctx, history.Queries),
 	})
 	if err != nil {
 		return failure(codeConnection, err)
@@ -63,16 +83,33 @@ func (f *Fleet) runJob(ctx context.Context, s *session, call Call) Result {
 	go f.relaySignals(ctx, stream, finished)
 
 	var progress partialRun
-	returned, err := j.follow(ctx, stream, call, &progress)
+	returned, err := j.follow(ctx, stream, &progress)
 	if err != nil {
-		return j.secrets.result(progress.cutShort(causeOr(ctx, j.peer.Explain(err))))
+		return j.secrets.result(progress.cutShort(fmt.Errorf("%w: %w", ErrCutOff, causeOr(ctx, peer.Explain(err)))))
 	}
-	history.Replace(returned.Used)
-	return j.secrets.result(j.result(call, returned))
+	if !call.answering { // or a host could fill the history with calls of its own making
+		history.Replace(returned.Used)
+	}
+	j.remember(returned)
+	return j.secrets.result(j.result(returned))
+}
+
+// remember keeps the grains that a host claimed, for later targets.
+func (j *job) remember(returned *wire.Return) {
+	grains := returned.Grains.Dict()
+	if j.call.Function == "grains.items" && returned.Error == "" {
+		grains = returned.Value.Dict() // with the slow ones
+	}
+	if j.local || grains == nil {
+		return
+	}
+	if err := j.fleet.seen.Save(seen.Host{ID: j.host.ID, Fields: j.host.Fields, Grains: j.claims(grains)}); err != nil {
+		j.log.Info("its grains were not cached: " + err.Error())
+	}
 }
 
 // follow reads a job's events until it returns.
-func (j *job) follow(ctx context.Context, stream *wire.Stream, call Call, progress *partialRun) (*wire.Return, error) {
+func (j *job) follow(ctx context.Context, stream *wire.Stream, progress *partialRun) (*wire.Return, error) {
 	for {
 		var event wire.Event
 		if err := stream.Receive(&event); err != nil {
@@ -82,7 +119,7 @@ func (j *job) follow(ctx context.Context, stream *wire.Stream, call Call, progre
 		case event.Return != nil:
 			return event.Return, nil
 		case event.Started != nil:
-			call.Progress(j.host.ID, j.secrets.text(progress.start(event.Started)))
+			j.call.Progress(j.host.ID, j.secrets.text(progress.start(event.Started)))
 		case event.Finished != nil:
 			progress.finish(event.Finished)
 		case event.Log != nil:
@@ -91,14 +128,14 @@ func (j *job) follow(ctx context.Context, stream *wire.Stream, call Call, progre
 	}
 }
 
-func (j *job) result(call Call, returned *wire.Return) Result {
+func (j *job) result(returned *wire.Return) Result {
 	if returned.Error != "" {
 		return failure(codeFunction, errors.New(returned.Error))
 	}
 	result := Result{Value: returned.Value.Any, Code: returned.Code}
 	// As in Salt, a function can also fail by saying so in the mapping that it returns.
 	said := returned.Value.Dict()
-	readsData := strings.HasPrefix(call.Function, "pillar.") || strings.HasPrefix(call.Function, "grains.")
+	readsData := strings.HasPrefix(j.call.Function, "pillar.") || strings.HasPrefix(j.call.Function, "grains.")
 	if j.faulty.Load() || !readsData && (said.Get("result") == false || said.Get("success") == false) {
 		result.Code = cmp.Or(result.Code, codeFunction)
 	}

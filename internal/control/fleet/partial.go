@@ -21,6 +21,10 @@ type partialRun struct {
 // start notes the state that is running, and describes it.
 func (p *partialRun) start(state *wire.StateStarted) string {
 	p.running = state.Key
+	return describeState(state)
+}
+
+func describeState(state *wire.StateStarted) string {
 	module, id, _, function := splitKey(state.Key)
 	return fmt.Sprintf("%d/%d %s.%s %s", state.Number, state.Total, module, function, id)
 }

@@ -2,18 +2,32 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"fmt"
+
+	"github.com/pinch/pinch/internal/control/roster"
 
 	"github.com/pinch/pinch/internal/control/pillar"
 	"github.com/pinch/pinch/internal/engine"
-	"github.com/pinch/pinch/internal/lang/tree"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/wire"
 )
 
-// compilePillar answers a host's request for its pillar.
-func (j *job) compilePillar(ctx context.Context, request wire.PillarRequest) (wire.Value, error) {
+// servePillar answers a host's request for its pillar.
+func (j *job) servePillar(ctx context.Context, peer wire.Peer, request wire.PillarRequest) (wire.Value, error) {
+	grains := j.trustedGrains(j.host, request, func(name string) (any, error) {
+		grain, err := wire.ReadGrain.Call(ctx, peer, name)
+		return grain.Any, err
+	})
+	data, err := j.compilePillar(ctx, grains, engine.PillarRequest{
+		Env: request.Env, PillarEnv: request.PillarEnv, Encoding: request.Encoding, Override: request.Override.Dict(),
+	})
+	if j.call.onPillar != nil {
+		j.call.onPillar(request, data)
+	}
+	return wire.Value{Any: data}, err
+}
+
+func (j *job) compilePillar(ctx context.Context, grains *value.Dict, request engine.PillarRequest) (*value.Dict, error) {
 	f := j.fleet
 	opts := f.ownOptions()
 	opts.Set("id", j.host.ID)
@@ -24,12 +38,10 @@ func (j *job) compilePillar(ctx context.Context, request wire.PillarRequest) (wi
 			opts.Set(name, chosen)
 		}
 	}
-	compiling := f.ownJob(f.pillars, opts, j.trustedGrains(ctx, request))
-	compiling.Log = j.log
+	compiling := f.ownJob(j.pillars, opts, grains)
+	compiling.Log, compiling.Controller = j.log, services{j.Ask}
 	defer compiling.End()
-	compiled, err := pillar.Compile(ctx, compiling, engine.PillarRequest{
-		Env: request.Env, PillarEnv: request.PillarEnv, Encoding: request.Encoding, Override: request.Override.Dict(),
-	})
+	compiled, err := pillar.Compile(ctx, compiling, request)
 	j.secrets.add(compiled.Secrets)
 	for _, fault := range compiled.Faults {
 		j.log.Error("pillar: " + fault.Error())
@@ -37,66 +49,32 @@ func (j *job) compilePillar(ctx context.Context, request wire.PillarRequest) (wi
 	if compiled.Data.Has("_errors") {
 		j.faulty.Store(true)
 	}
-	return wire.Value{Any: compiled.Data}, err
+	return compiled.Data, err
 }
 
-// trustedGrains returns the host's claims, less every key that is the roster's to give, under the roster's own.
-func (j *job) trustedGrains(ctx context.Context, request wire.PillarRequest) *value.Dict {
-	grains := request.Grains.Dict().Clone()
-	for _, name := range request.SlowGrains {
-		grains.SetLazy(name, func() any {
-			grain, err := wire.ReadGrain.Call(ctx, j.peer, name)
-			if err != nil {
-				j.log.Error(fmt.Sprintf("reading the grain '%s': %v", name, err))
-			}
-			return grain.Any
-		})
-	}
-	for _, key := range j.fleet.ownGrains.Items() {
+// claims returns a host's grains less every key that is the roster's to give.
+func (v *view) claims(grains *value.Dict) *value.Dict {
+	grains = grains.Clone()
+	for _, key := range v.ownGrains.Items() {
 		grains.Delete(key)
 	}
-	grains.Update(value.DeepCopy(j.fleet.hostOptions(j.host).Dict("grains")))
-	grains.Set("id", j.host.ID)
 	return grains
 }
 
-// answer serves a host's call of one of the controller's services.
-func (j *job) answer(ctx context.Context, question wire.Question) (wire.Value, error) {
-	if question.Service == "tops" {
-		names, err := j.fleet.tops.For(ctx, j.host.ID)
-		if err != nil {
-			// The program's output may describe other hosts.
-			j.log.Error("master_tops: " + err.Error())
-			return wire.Value{}, errors.New("a program failed; the controller's log says why")
-		}
-		return wire.Value{Any: names}, nil
+// trustedGrains returns a host's claims under the grains that the roster gives it.
+func (v *view) trustedGrains(host roster.Host, request wire.PillarRequest, readSlow func(name string) (any, error)) *value.Dict {
+	grains := request.Grains.Dict().Clone()
+	for _, name := range request.SlowGrains {
+		grains.SetLazy(name, func() any {
+			grain, err := readSlow(name)
+			if err != nil {
+				v.fleet.Log.Error(fmt.Sprintf("reading the grain '%s': %v", name, err), "host", host.ID)
+			}
+			return grain
+		})
 	}
-	return wire.Value{}, fmt.Errorf("the controller has no service '%s'", question.Service)
-}
-
-// ownOptions returns a copy of the options for a job that runs on the controller.
-func (f *Fleet) ownOptions() *value.Dict {
-	opts := value.DeepCopy(f.Config.Options)
-	opts.Set("pinch_base_dir", f.Config.BaseDir)
-	opts.Set("config_dir", f.Config.Dir)
-	return opts
-}
-
-// ownJob returns a job that runs on the controller, as pillar and rosters are rendered.
-func (f *Fleet) ownJob(files tree.Files, opts, grains *value.Dict) *engine.Job {
-	return engine.NewJob(engine.Job{
-		Registry: f.registry, Files: files, Controller: noController{}, Log: f.Log, Opts: opts, Grains: grains, Stages: f.stages,
-		Templates: &f.templates,
-	})
-}
-
-// noController is the controller of a job that runs on the controller.
-type noController struct{}
-
-func (noController) Pillar(context.Context, engine.PillarRequest) (*value.Dict, error) {
-	return nil, errors.New("pillar cannot be compiled from within pillar or a roster")
-}
-
-func (noController) Ask(_ context.Context, service string, _ value.Args) (any, error) {
-	return nil, fmt.Errorf("%s cannot be called from pillar or a roster", service)
+	grains = v.claims(grains)
+	grains.Update(value.DeepCopy(v.fleet.hostOptions(host).Dict("grains")))
+	grains.Set("id", host.ID)
+	return grains
 }

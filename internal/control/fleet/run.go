@@ -6,11 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
+	"github.com/pinch/pinch/internal/control/jobs"
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/wire"
 )
 
 // Call is what to run on each host: a function, or else a raw shell command.
@@ -18,50 +23,67 @@ type Call struct {
 	Function string
 	Args     value.Args
 	Shell    string
-	// Progress, if set, hears what each host is doing, from any goroutine.
+	// Batch, unless 0, is how many hosts run at a time, if that is fewer than --max-procs.
+	Batch int
+	// MaxFailures, unless 0, is how many hosts may fail before no more are started.
+	MaxFailures int
+	// Unrecorded leaves no job record.
+	Unrecorded bool
+	// Progress, if set, hears from any goroutine what each host is doing: "" once it is done.
 	Progress func(host, activity string)
+
+	record *jobs.Record
+	// answering marks a call that a peer runs to answer others, and so may not ask in turn.
+	answering bool
+	// byOperator lifts the rules on what one host may learn of another.
+	byOperator bool
+	// preview marks a call that serves a run under test=True.
+	preview  bool
+	onPillar func(request wire.PillarRequest, pillar *value.Dict)
 }
 
-// Result is one host's outcome.
-type Result struct {
-	Host string
-	// Value is the return. If Err is set, it is salt-ssh's error object, or the states that did finish.
-	Value any
-	Code  int
-	Err   error // why the function gave no complete return
+// ParseBatch reads N or N% of so many hosts. No text gives 0.
+func ParseBatch(text string, hosts int) (int, error) {
+	if text == "" {
+		return 0, nil
+	}
+	number, percent := strings.CutSuffix(text, "%")
+	size, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || !(size > 0) || !percent && size != math.Trunc(size) {
+		return 0, fmt.Errorf("the batch size must be a number of hosts or a percentage, such as 5 or 25%%, not '%s'", text)
+	}
+	if percent {
+		size = size * float64(hosts) / 100
+	}
+	return max(int(min(size, float64(hosts))), 1), nil
 }
-
-// Failed reports whether the result is anything but complete and good.
-func (r Result) Failed() bool { return r.Code != 0 }
-
-// The statuses of hosts that gave no return, as salt-ssh has them.
-const (
-	codeFunction   = 1
-	codeConnection = 255
-)
 
 var errNotStarted = errors.New("not started, because the run was interrupted")
 
 // Run runs a call on the hosts, some at a time, and yields each host's result as it comes.
 // When ctx ends, or the caller stops reading, running commands are killed.
-func (f *Fleet) Run(ctx context.Context, hosts []roster.Host, call Call) iter.Seq[Result] {
-	if call.Progress == nil {
-		call.Progress = func(string, string) {}
-	}
+func (f *Fleet) Run(ctx context.Context, picked *Selection, call Call) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
+		hosts := picked.Hosts
+		if !call.Unrecorded {
+			call.record = f.beginRecord(picked.describe(call))
+			defer f.endRecord(call.record)
+		}
 		ctx, cancel := context.WithCancel(ctx)
 		results := make(chan Result, f.maxProcs)
-		var next atomic.Int64
+		var next, failures atomic.Int64
 		var workers sync.WaitGroup
 		defer workers.Wait()
 		defer cancel()
 		abandoned := make(chan struct{})
 		defer close(abandoned)
-		for range min(f.maxProcs, len(hosts)) {
+		for range min(f.maxProcs, cmp.Or(call.Batch, len(hosts))) {
 			workers.Go(func() {
 				for i := int(next.Add(1)) - 1; i < len(hosts); i = int(next.Add(1)) - 1 {
+					result := picked.view.runUnlessFailed(ctx, hosts[i], call, &failures)
+					result.record(call.record)
 					select {
-					case results <- f.runHost(ctx, hosts[i], call):
+					case results <- result:
 					case <-abandoned:
 						return
 					}
@@ -76,45 +98,45 @@ func (f *Fleet) Run(ctx context.Context, hosts []roster.Host, call Call) iter.Se
 	}
 }
 
-func (f *Fleet) runHost(ctx context.Context, host roster.Host, call Call) (result Result) {
+func (v *view) runUnlessFailed(ctx context.Context, host roster.Host, call Call, failures *atomic.Int64) Result {
+	if call.MaxFailures > 0 && failures.Load() >= int64(call.MaxFailures) {
+		result := failure(codeConnection, fmt.Errorf("not started, because the limit of %d failed hosts was reached", call.MaxFailures))
+		result.Host = host.ID
+		return result
+	}
+	result := v.runHost(ctx, host, call)
+	if result.Failed() {
+		failures.Add(1)
+	}
+	return result
+}
+
+func (v *view) runHost(ctx context.Context, host roster.Host, call Call) (result Result) {
+	f := v.fleet
+	if call.Progress == nil {
+		call.Progress = func(string, string) {}
+	}
 	defer func() {
 		if fault := recover(); fault != nil {
 			result = failure(codeFunction, fmt.Errorf("internal error, which is a bug in Pinch: %v", fault))
 		}
 		result.Host = host.ID
+		call.Progress(host.ID, "")
 	}()
-	if f.stopping() || ctx.Err() != nil {
+	if closed(f.Stopping) || ctx.Err() != nil {
 		return failure(codeConnection, errNotStarted)
 	}
 	call.Progress(host.ID, "connecting")
-	s, err := f.connect(ctx, host, call)
+	s, release, err := f.acquire(ctx, host, call)
+	defer release()
 	if err != nil {
 		return failure(codeConnection, err)
 	}
-	defer s.close()
+	call.Progress(host.ID, cmp.Or(call.Shell, call.Function))
 	if call.Shell != "" {
-		call.Progress(host.ID, call.Shell)
 		return s.shell(ctx, call.Shell)
 	}
-	call.Progress(host.ID, call.Function)
-	return f.runJob(ctx, s, call)
-}
-
-func (f *Fleet) stopping() bool {
-	select {
-	case <-f.Stopping:
-		return true
-	default:
-		return false
-	}
-}
-
-// failure is salt-ssh's object for a host that gave no return.
-func failure(code int, cause error) Result {
-	summary := "The function failed"
-	if code == codeConnection {
-		summary = "The host could not be reached"
-	}
-	code = cmp.Or(code, codeFunction)
-	return Result{Code: code, Err: cause, Value: value.NewDict("stdout", "", "stderr", cause.Error(), "retcode", code, "_error", summary)}
+	j := v.newJob(ctx, host, call)
+	defer func() { f.bulletin.secrets.add(j.secrets.all()) }()
+	return j.runOn(ctx, s)
 }

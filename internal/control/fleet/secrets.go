@@ -11,23 +11,36 @@ import (
 // secrets hides, in what a host reports, the secret values of the pillar that it was sent.
 type secrets struct {
 	mutex  sync.Mutex
-	values []string
-	masker *mask.Mask // nil while there are none
+	values value.Set
+	masker *mask.Mask // made when first needed
 }
 
 func (s *secrets) add(values []string) {
-	if len(values) == 0 {
-		return
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, secret := range values {
+		if !s.values.Has(secret) {
+			s.values.Add(secret)
+			s.masker = nil
+		}
+	}
+}
+
+func (s *secrets) all() []string {
+	if s == nil {
+		return nil
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.values = append(s.values, values...)
-	s.masker = mask.New(s.values)
+	return value.Strings(s.values.Items())
 }
 
 func (s *secrets) current() *mask.Mask {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.masker == nil && s.values.Len() > 0 {
+		s.masker = mask.New(value.Strings(s.values.Items()))
+	}
 	return s.masker
 }
 
@@ -41,15 +54,25 @@ func (s *secrets) text(text string) string {
 // result masks state runs and failures. Any other return, such as pillar.get's, is what the operator asked to see.
 func (s *secrets) result(result Result) Result {
 	masker := s.current()
-	if masker == nil || !result.Failed() && !IsStateRun(result.Value) {
+	result.secrets = s
+	if masker == nil || !result.Failed() && !IsStateRun(result.Value) && result.Orchestration() == nil {
 		return result
 	}
 	result.Value = masker.Value(result.Value)
 	if result.Err != nil {
-		result.Err = errors.New(masker.Text(result.Err.Error()))
+		result.Err = maskedError{masker.Text(result.Err.Error()), errors.Is(result.Err, ErrCutOff)}
 	}
 	return result
 }
+
+// maskedError keeps nothing of its cause that could hold a secret.
+type maskedError struct {
+	text   string
+	cutOff bool
+}
+
+func (e maskedError) Error() string        { return e.text }
+func (e maskedError) Is(target error) bool { return e.cutOff && target == ErrCutOff }
 
 // IsStateRun reports whether a return is that of a state run with at least one state.
 func IsStateRun(returned any) bool {

@@ -11,7 +11,6 @@ import (
 
 // session is a connection to one host.
 type session struct {
-	host   roster.Host
 	conn   transport.Conn
 	tunnel *wire.Tunnel // nil without an agent
 }
@@ -35,7 +34,7 @@ func (f *Fleet) connect(parent context.Context, host roster.Host, call Call) (*s
 	if err != nil {
 		return nil, causeOr(ctx, err)
 	}
-	s := &session{host: host, conn: conn}
+	s := &session{conn: conn}
 	if f.isPreview(host, call) {
 		conn.DeferBootstrap()
 	}

@@ -2,6 +2,7 @@ package roster
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -21,6 +22,9 @@ type Target struct {
 	Kind string // one of Salt's matchers; default: glob
 }
 
+// ErrNoMatch is matched by the error for a target that picks no host.
+var ErrNoMatch = errors.New("matches no host")
+
 // Match returns the hosts that the target picks, in the roster's order. Picking none is an error.
 func (i *Inventory) Match(target Target, log *slog.Logger) ([]Host, error) {
 	kind := cmp.Or(target.Kind, "glob")
@@ -37,7 +41,7 @@ func (i *Inventory) Match(target Target, log *slog.Logger) ([]Host, error) {
 		}
 	}
 	if len(hosts) == 0 {
-		return nil, fmt.Errorf("the target '%s' matches no host in %s%s", target.Expr, strings.Join(i.Files, ", "),
+		return nil, fmt.Errorf("the target '%s' %w in %s%s", target.Expr, ErrNoMatch, strings.Join(i.Files, ", "),
 			cmp.Or(source.DidYouMean(target.Expr, ids), "; `pinch hosts` lists them"))
 	}
 	if kind == "list" {

@@ -15,11 +15,12 @@ import (
 
 // JSONStyle holds the options of Python's json.dumps. The zero value is one line of UTF-8.
 type JSONStyle struct {
-	Indent    *string // nil for one line
-	SortKeys  bool
-	ASCII     bool   // ensure_ascii
-	ItemComma string // default ", ", or "," when indented
-	KeyColon  string // default ": "
+	Indent     *string // nil for one line
+	SortKeys   bool
+	ASCII      bool   // ensure_ascii
+	FiniteOnly bool   // write NaN and the infinities, which JSON lacks, as text
+	ItemComma  string // default ", ", or "," when indented
+	KeyColon   string // default ": "
 }
 
 // JSON writes v as Python's json.dumps does. Sets become lists, and bytes and objects text.
@@ -56,7 +57,8 @@ func (w *jsonWriter) write(v any, depth int) error {
 	if dict, ok := v.(*Dict); ok {
 		return w.object(dict, depth)
 	}
-	if text, bare := jsonScalar(v); bare {
+	f, _ := v.(float64)
+	if text, bare := jsonScalar(v); bare && (!w.FiniteOnly || !math.IsNaN(f) && !math.IsInf(f, 0)) {
 		w.out.WriteString(text)
 	} else {
 		w.quote(text)

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinch/pinch/internal/control/orchestrate"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [flags] FUNCTION [ARGUMENT...]",
+		Short: "Run an orchestration or read job records, as salt-run does",
+		Example: `  pinch run state.orchestrate orch.deploy test=True
+  pinch run jobs.list_jobs
+  pinch run jobs.lookup_jid 20261225120000123456`,
+		Version:               version(),
+		DisableFlagsInUseLine: true,
+		RunE:                  a.runRunner,
+	}
+	declare(cmd, rosterFlags, []flag{maxProcsFlag, noParseFlag}, loginFlags, outputFlags, configFlags)
+	return cmd
+}
+
+func (a *app) runRunner(cmd *cobra.Command, words []string) error {
+	if len(words) == 0 {
+		return errors.New("a function is needed, as in `pinch run jobs.list_jobs`")
+	}
+	w, err := a.open(cmd, "salt-run")
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	call, err := callOf(w.Config, words)
+	if err != nil {
+		return err
+	}
+	report, err := a.newReport(w.Config, call)
+	if err != nil {
+		return err
+	}
+	board := a.console.showProgress(0)
+	call.Progress = board.update
+	result := orchestrate.Run(cmd.Context(), w.Fleet, call)
+	board.close()
+	switch {
+	case result.Err != nil:
+		a.console.notice("pinch: " + result.Err.Error())
+	case result.Orchestration() != nil && report.options.Format == "highstate":
+		report.print(result.Orchestration())
+	default:
+		report.printValue(result.Value)
+	}
+	switch err := report.close(); {
+	case a.interrupted():
+		return exitError{exitInterrupted, errInterrupted}
+	case err != nil || !result.Failed():
+		return err
+	case a.program == "salt-run":
+		return exitError{status: 1}
+	}
+	return exitError{status: exitHostFailed}
+}

@@ -1,0 +1,111 @@
+// Package seen remembers the hosts of earlier runs, with the grains that they claimed.
+package seen
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pinch/pinch/internal/lang/value"
+)
+
+const (
+	formatVersion = 1
+	// maxSize bounds what a host can make the controller store.
+	maxSize = 1 << 20
+)
+
+// keptFields say where a host is. No secret is among them.
+var keptFields = []string{"type", "command", "host", "port", "user", "priv", "sudo", "sudo_user", "tty"}
+
+// Store is a folder with a JSON file for each host.
+type Store struct{ dir string }
+
+// Open returns the store in a cache folder.
+func Open(cacheDir string) Store { return Store{filepath.Join(cacheDir, "hosts")} }
+
+// Host is what is remembered of a host.
+type Host struct {
+	ID     string
+	Fields *value.Dict
+	// Grains are the host's own claims, without those that are slow to compute.
+	Grains *value.Dict
+}
+
+func (s Store) path(id string) string {
+	return filepath.Join(s.dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(id))))
+}
+
+// Save remembers a host.
+func (s Store) Save(host Host) error {
+	fields, grains := value.NewDict(), host.Grains.Clone()
+	for _, name := range keptFields {
+		if v := host.Fields.Get(name); v != nil {
+			fields.Set(name, v)
+		}
+	}
+	grains.Delete("pid") // or the file would change with every run
+	text, err := value.JSON(value.NewDict("version", formatVersion, "id", host.ID, "fields", fields, "grains", grains), value.JSONStyle{FiniteOnly: true})
+	if err != nil {
+		return err
+	}
+	if len(text) > maxSize {
+		return fmt.Errorf("its grains take more than %d bytes", maxSize)
+	}
+	if old, err := os.ReadFile(s.path(host.ID)); err == nil && string(old) == text {
+		return nil
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	// Another run may be reading it.
+	next, err := os.CreateTemp(s.dir, "next")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(next.Name())
+	_, err = next.WriteString(text)
+	if err := errors.Join(err, next.Close()); err != nil {
+		return err
+	}
+	return os.Rename(next.Name(), s.path(host.ID))
+}
+
+// Load returns a host. The error matches fs.ErrNotExist if it was never seen.
+func (s Store) Load(id string) (Host, error) { return load(s.path(id)) }
+
+// All returns every host.
+func (s Store) All() ([]Host, error) {
+	entries, err := os.ReadDir(s.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var hosts []Host
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), ".json") {
+			host, err := load(filepath.Join(s.dir, entry.Name()))
+			if err != nil {
+				return nil, err
+			}
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts, nil
+}
+
+func load(path string) (Host, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Host{}, err
+	}
+	parsed, _ := value.ParseJSON(data)
+	stored, _ := parsed.(*value.Dict)
+	if stored.Get("version") != int64(formatVersion) {
+		return Host{}, fmt.Errorf("%s is damaged, or from a newer Pinch: delete it, and reach that host again", path)
+	}
+	return Host{ID: stored.Text("id"), Fields: stored.Dict("fields"), Grains: stored.Dict("grains")}, nil
+}
