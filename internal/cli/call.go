@@ -47,7 +47,7 @@ func (a *app) runCall(cmd *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	local, err := w.Local()
+	local, err := w.client().Local()
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/pinch/pinch"
+	"github.com/pinch/pinch/internal/lang/value"
 
 	"github.com/spf13/cobra"
 
@@ -82,11 +86,12 @@ func (a *app) runSSH(cmd *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	picked, err := w.pick(cmd.Context(), words[0])
+	target, err := targetOf(words[0], w.Config.Options)
 	if err != nil {
 		return err
 	}
-	if err := paceCall(&call, w.Config, len(picked.Hosts)); err != nil {
+	picked, err := w.client().Select(cmd.Context(), pinch.Target{Expr: target.Expr, Kind: target.Kind})
+	if err != nil {
 		return err
 	}
 	failed, err := a.run(cmd.Context(), w, picked, call)
@@ -133,33 +138,40 @@ func callOf(c *config.Config, words []string) (fleet.Call, error) {
 	return fleet.Call{Function: words[0], Args: yaml.ParseArgs(words[1:], settings.NoParse)}, nil
 }
 
-// paceCall applies --batch-size and --max-failures.
-func paceCall(call *fleet.Call, c *config.Config, hosts int) error {
-	settings, err := config.Settings[struct {
+// clientCall adds --batch-size and --max-failures to a call.
+func clientCall(c *config.Config, call fleet.Call) (pinch.Call, error) {
+	pace, err := config.Settings[struct {
 		Batch       string `arg:"batch"`
 		MaxFailures int    `arg:"max_failures"`
 	}](c)
-	if err != nil {
-		return err
+	args := slices.Clone(call.Args.Positional)
+	for name, v := range call.Args.Named.All() {
+		args = append(args, pinch.Named{Name: value.Str(name), Value: v})
 	}
-	if settings.MaxFailures < 0 {
-		return fmt.Errorf("--max-failures cannot be %d", settings.MaxFailures)
-	}
-	call.MaxFailures = settings.MaxFailures
-	call.Batch, err = fleet.ParseBatch(settings.Batch, hosts)
-	return err
+	return pinch.Call{Function: call.Function, Args: args, Shell: call.Shell, Batch: pace.Batch, MaxFailures: pace.MaxFailures}, err
 }
 
 // run runs a call, prints each result, and returns the results that failed.
-func (a *app) run(ctx context.Context, w *workspace, picked *fleet.Selection, call fleet.Call) ([]fleet.Result, error) {
+func (a *app) run(ctx context.Context, w *workspace, picked *pinch.Selection, call fleet.Call) ([]fleet.Result, error) {
+	paced, err := clientCall(w.Config, call)
+	if err != nil {
+		return nil, err
+	}
+	var board *board
+	paced.Progress = func(host, activity string) { board.update(host, activity) }
+	results, err := picked.Run(ctx, paced)
+	if err != nil {
+		return nil, err
+	}
 	report, err := a.newReport(w.Config, call)
 	if err != nil {
 		return nil, err
 	}
-	board := a.console.showProgress(len(picked.Hosts))
-	call.Progress = board.update
+	total := len(picked.Hosts())
+	board = a.console.showProgress(total)
 	var failed []fleet.Result
-	for result := range w.Run(ctx, picked, call) {
+	for sealed := range results {
+		result := fleet.Sealed[fleet.Result](sealed).Open()
 		board.finish(result.Failed())
 		report.add(result)
 		if result.Failed() {
@@ -169,8 +181,8 @@ func (a *app) run(ctx context.Context, w *workspace, picked *fleet.Selection, ca
 	}
 	board.close()
 	err = report.close()
-	if len(failed) > 0 && len(picked.Hosts) > 1 {
-		a.console.notice(summarise(failed, len(picked.Hosts)))
+	if len(failed) > 0 && total > 1 {
+		a.console.notice(summarise(failed, total))
 	}
 	if a.interrupted() {
 		return failed, exitError{exitInterrupted, errInterrupted}

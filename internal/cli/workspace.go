@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pinch/pinch"
+
 	"github.com/spf13/cobra"
 
 	"github.com/pinch/pinch/internal/cli/output"
@@ -47,6 +49,9 @@ func (a *app) open(cmd *cobra.Command, program string) (*workspace, error) {
 	w.Fleet, err = fleet.Open(cmd.Context(), c, options)
 	return w, err
 }
+
+// client returns the public client over the workspace's fleet.
+func (w *workspace) client() *pinch.Client { return new(pinch.Client(fleet.Seal(w.Fleet))) }
 
 func (w *workspace) close() {
 	w.Close()

@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -34,7 +36,7 @@ const ownPlatform = runtime.GOOS + "/" + runtime.GOARCH
 func Builtin() Source {
 	return once(func() ([]Binary, error) {
 		binaries, err := unpackAll(embedded)
-		if err != nil || slices.ContainsFunc(binaries, func(b Binary) bool { return b.Platform == ownPlatform }) {
+		if err != nil || !isAgent() || slices.ContainsFunc(binaries, func(b Binary) bool { return b.Platform == ownPlatform }) {
 			return binaries, err
 		}
 		path, err := os.Executable()
@@ -44,6 +46,13 @@ func Builtin() Source {
 		self, err := fromFile(path)
 		return append(binaries, self), err
 	})
+}
+
+// isAgent reports whether the running program is one of Pinch's own. One that only imports the client must never be
+// uploaded and run on a host.
+func isAgent() bool {
+	build, ok := debug.ReadBuildInfo()
+	return ok && strings.HasPrefix(build.Path, "github.com/pinch/pinch/")
 }
 
 // File returns one agent: a pinch or pinch-agent program for this machine's platform.

@@ -30,6 +30,8 @@ type Options struct {
 	Ask func(question string, secret bool) (string, error)
 	// Stopping, once closed, lets each host finish the state that it is on, and starts nothing more.
 	Stopping <-chan struct{}
+	// Roster, if set, maps IDs to fields, and stands in for the configured roster.
+	Roster *value.Dict
 }
 
 // Fleet is a Salt folder and its hosts, for the length of one run.

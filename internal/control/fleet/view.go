@@ -57,6 +57,13 @@ func (f *Fleet) newView(inventory *roster.Inventory) *view {
 
 // loadView reads a kind of roster, by default the configured one.
 func (f *Fleet) loadView(ctx context.Context, kind string) (*view, error) {
+	if f.Roster != nil && kind == "" {
+		inventory, err := roster.Given(f.Config, f.Roster)
+		if err != nil {
+			return nil, err
+		}
+		return f.newView(inventory), nil
+	}
 	c := *f.Config
 	if kind != "" && kind != cmp.Or(c.Options.Text("roster"), "flat") {
 		c.Options = c.Options.Clone()

@@ -1,0 +1,2 @@
+release {{ pillar.release }}:
+  test.succeed_with_changes
