@@ -20,7 +20,10 @@ import (
 	"github.com/pinch/pinch/internal/modules/group"
 	"github.com/pinch/pinch/internal/modules/hashutil"
 	"github.com/pinch/pinch/internal/modules/hosts"
+	"github.com/pinch/pinch/internal/modules/ini"
+	"github.com/pinch/pinch/internal/modules/kmod"
 	"github.com/pinch/pinch/internal/modules/knownhosts"
+	"github.com/pinch/pinch/internal/modules/locale"
 	"github.com/pinch/pinch/internal/modules/log"
 	"github.com/pinch/pinch/internal/modules/match"
 	"github.com/pinch/pinch/internal/modules/mine"
@@ -39,8 +42,10 @@ import (
 	"github.com/pinch/pinch/internal/modules/sshauth"
 	"github.com/pinch/pinch/internal/modules/state"
 	"github.com/pinch/pinch/internal/modules/sys"
+	"github.com/pinch/pinch/internal/modules/sysctl"
 	"github.com/pinch/pinch/internal/modules/system"
 	"github.com/pinch/pinch/internal/modules/test"
+	"github.com/pinch/pinch/internal/modules/timezone"
 	"github.com/pinch/pinch/internal/modules/user"
 )
 
@@ -52,6 +57,11 @@ func Registry() *engine.Registry {
 		hosts.Module(),
 		hosts.States(),
 		cron.Module(),
+		ini.Module(),
+		locale.Module(),
+		kmod.Module(),
+		timezone.Module(),
+		sysctl.Module(),
 		alternatives.Module(),
 		debconf.Module(),
 		pkgrepo.Module(),
