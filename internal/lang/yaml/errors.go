@@ -56,7 +56,7 @@ func syntaxError(text string, fault *goyaml.LoadError) error {
 func hint(message string) string {
 	has := func(words string) bool { return strings.Contains(message, words) }
 	switch {
-	case has("mapping values are not allowed"):
+	case has(misplacedValue):
 		return "; check the indentation, and quote any value that holds ': '"
 	case has("expected key"), has("expected '-'"), has("sequence entries are not allowed"):
 		return "; check the indentation and the quotes"

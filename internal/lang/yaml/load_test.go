@@ -28,6 +28,8 @@ func TestLoad(t *testing.T) {
 		"a:\n  b: [1,\n2]\n":                  "{'a': {'b': [1, 2]}}",
 		"%YAML 1.2\n---\né: [-, 'x']#c":       "{'é': ['-', 'x']}",
 
+		"top:\n    key: {a: &a '1',\n  b: *a, c: !!str 2}": "{'top': {'key': {'a': '1', 'b': '1', 'c': '2'}}}",
+
 		"- &a {x: 1, y: 1}\n- &b {z: 1}\n- {y: 2, <<: [*a, *b]}": "[{'x': 1, 'y': 1}, {'z': 1}, {'z': 1, 'x': 1, 'y': 2}]",
 	} {
 		if got, err := Load(text); err != nil || value.Repr(got) != want {
@@ -60,6 +62,9 @@ func TestLoadRefuses(t *testing.T) {
 		{"<<: 1", "merges a mapping", 1},
 		{"a:\n\tb: 1", "tab character", 2},
 		{"a: 1\nb: c: d", "quote any value", 2},
+		{"a:\n    b: {c: 1,\n  d: 2}\ne: f: g", "quote any value", 4},
+		{"a:\n    b: {c: 1,\n  d: 2}\n---\ne: f", "single document", 4},
+		{"a:\n    b: {c: 1,\n  c: 2}", "conflicting ID 'c'", 3},
 		{"a: 1\n: 2", "key before this ':' is missing", 2},
 		{"a: {{ b }}", "cannot be a key", 1},
 		{"a: %x", "cannot start with '%'", 1},

@@ -11,6 +11,8 @@ import (
 // maxRepairs bounds how often a text is parsed again, which keeps the time linear.
 const maxRepairs = 100
 
+const secondDocument = "expected a single document, but found another; remove this '---'"
+
 // parse returns the root node of the only document, or nil if there is none.
 func parse(text string) (*goyaml.Node, error) {
 	if err := checkCharacters(text); err != nil {
@@ -21,6 +23,9 @@ func parse(text string) (*goyaml.Node, error) {
 		fault, isSyntax := errors.AsType[*goyaml.LoadError](err)
 		if !isSyntax {
 			return root, err
+		}
+		if strings.Contains(fault.Message, misplacedValue) {
+			return parseLeniently(text, fault)
 		}
 		repaired := repair(text, fault)
 		if repaired == text || repairs == maxRepairs {
@@ -39,7 +44,7 @@ func parseStrictly(text string) (*goyaml.Node, error) {
 		return nil, err
 	}
 	if err := decoder.Decode(&second); err == nil {
-		return nil, errorAt(&second, "expected a single document, but found another; remove this '---'")
+		return nil, errorAt(&second, secondDocument)
 	} else if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
