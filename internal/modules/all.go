@@ -41,6 +41,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/ssh"
 	"github.com/pinch/pinch/internal/modules/sshauth"
 	"github.com/pinch/pinch/internal/modules/state"
+	"github.com/pinch/pinch/internal/modules/stateconf"
 	"github.com/pinch/pinch/internal/modules/sys"
 	"github.com/pinch/pinch/internal/modules/sysctl"
 	"github.com/pinch/pinch/internal/modules/system"
@@ -99,6 +100,7 @@ func Registry() *engine.Registry {
 		state.Module(),
 		test.Module(),
 		module.Module(),
+		stateconf.Module(),
 	// one module a line
 	)
 }

@@ -16,7 +16,8 @@ import (
 type Document struct {
 	Value any
 	origin
-	keys yaml.Document
+	keys    yaml.Document
+	written map[string]string // the IDs that stateconf renamed, as the user wrote them
 }
 
 // origin leads from a place in rendered text back to the user's source.
@@ -29,6 +30,9 @@ type origin struct {
 // KeyPos returns where, in the user's own source, a key of a mapping within Value was written.
 // Without better knowledge, it names just the file.
 func (d Document) KeyPos(dict *value.Dict, key any) source.Pos {
+	if id, ok := key.(string); ok && d.written[id] != "" {
+		key = d.written[id]
+	}
 	line, column := d.keys.KeyPos(dict, key)
 	if line == 0 || d.lost {
 		return source.Pos{File: d.path}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -31,19 +32,28 @@ func (r *Renderer) pipeline(file File, text string) ([]step, error) {
 	}
 	var steps []step
 	for part := range strings.SplitSeq(pipe, "|") {
-		name, argline, _ := strings.Cut(strings.TrimSpace(part), " ")
-		if !r.allows(name) {
-			return nil, source.Errorf(pos, "the renderer '%s' is ruled out by renderer_whitelist or renderer_blacklist", name)
+		step, err := r.step(part)
+		if err != nil {
+			return nil, &source.Error{Pos: pos, Err: err}
 		}
-		run := r.renderer(name)
-		if run == nil {
-			known := append([]string{"jinja", "yaml", "json", "yamlex"}, slices.Sorted(maps.Keys(r.Stages))...)
-			return nil, source.Errorf(pos, "the renderer '%s' is not available%s",
-				name, cmp.Or(source.DidYouMean(name, known), "; these are: "+strings.Join(known, ", ")))
-		}
-		steps = append(steps, step{run, strings.TrimSpace(argline)})
+		steps = append(steps, step)
 	}
 	return steps, nil
+}
+
+// step finds the renderer that some words name, followed by its options.
+func (r *Renderer) step(words string) (step, error) {
+	name, argline, _ := strings.Cut(strings.TrimSpace(words), " ")
+	if !r.allows(name) {
+		return step{}, fmt.Errorf("the renderer '%s' is ruled out by renderer_whitelist or renderer_blacklist", name)
+	}
+	run := r.renderer(name)
+	if run == nil {
+		known := append([]string{"jinja", "yaml", "json", "yamlex", "stateconf"}, slices.Sorted(maps.Keys(r.Stages))...)
+		return step{}, fmt.Errorf("the renderer '%s' is not available%s",
+			name, cmp.Or(source.DidYouMean(name, known), "; these are: "+strings.Join(known, ", ")))
+	}
+	return step{run, strings.TrimSpace(argline)}, nil
 }
 
 func (r *Renderer) allows(name string) bool {
@@ -56,6 +66,8 @@ func (r *Renderer) renderer(name string) renderer {
 	switch name {
 	case "jinja":
 		return r.jinjaStep
+	case "stateconf":
+		return r.stateconfStep
 	case "yaml", "yamlex", "json":
 		return func(_ context.Context, file File, doc *Document, _ string) error { return doc.parse(file, name) }
 	}

@@ -31,6 +31,8 @@ type Renderer struct {
 	Grains, Pillar, Opts *value.Dict
 	Stages               map[string]Stage
 	Cache                *Cache // may be nil
+
+	settings stateSettings
 }
 
 // File is something to render.
