@@ -182,7 +182,9 @@ func (b *builder) key(node *goyaml.Node) (any, error) {
 		case "=":
 			return "=", nil
 		case "":
-			return nil, errorAt(node, "the key before this ':' is missing; did a Jinja expression give nothing?")
+			if node.Anchor == "" { // `&name: value` has the key None
+				return nil, errorAt(node, "the key before this ':' is missing; did a Jinja expression give nothing?")
+			}
 		}
 	}
 	key, err := b.build(node)

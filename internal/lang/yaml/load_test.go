@@ -19,6 +19,7 @@ func TestLoad(t *testing.T) {
 		"[1e3, 1.0e+3, .5, -.5, -.inf]":       "['1e3', 1000.0, 0.5, '-.5', -inf]",
 		"36893488147419103232":                "36893488147419103232",
 		"[yes, Off, y, yEs, ~, NULL, None]":   "[True, False, 'y', 'yEs', None, None, 'None']",
+		"&anchor: 1":                          "{None: 1}",
 		"2020-01-02":                          "'2020-01-02'",
 		"[!!str 1, !!int '07', !!float 1]":    "['1', 7, 1.0]",
 		"!!binary |\n  /w==\n":                `b'\xff'`,
