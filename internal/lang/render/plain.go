@@ -74,7 +74,7 @@ func (c deepConverter) convert(v any, depth int) any {
 		return c[v]
 	case *value.Dict:
 		if c[v] == nil {
-			dict := value.NewDict()
+			dict := &value.Dict{Ordered: v.Ordered}
 			c[v] = dict
 			for key, item := range v.All() {
 				dict.Set(key, c.convert(item, depth+1))
