@@ -78,7 +78,7 @@ func (o operator) Ask(ctx context.Context, service string, args value.Args) (any
 		return o.job.Ask(ctx, service, args)
 	}
 	// Steps change the hosts, so each question is asked afresh.
-	v, err := o.job.fleet.loadView(ctx, "")
+	v, err := o.job.fleet.loadView(ctx, "", roster.Target{Expr: "*"})
 	if err != nil {
 		return nil, err
 	}

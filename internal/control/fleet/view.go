@@ -56,7 +56,7 @@ func (f *Fleet) newView(inventory *roster.Inventory) *view {
 }
 
 // loadView reads a kind of roster, by default the configured one.
-func (f *Fleet) loadView(ctx context.Context, kind string) (*view, error) {
+func (f *Fleet) loadView(ctx context.Context, kind string, target roster.Target) (*view, error) {
 	if f.Roster != nil && kind == "" {
 		inventory, err := roster.Given(f.Config, f.Roster)
 		if err != nil {
@@ -76,7 +76,7 @@ func (f *Fleet) loadView(ctx context.Context, kind string) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	inventory, err := roster.Load(ctx, roster.Source{Config: &c, Renderer: renderer, Log: f.Log})
+	inventory, err := roster.Load(ctx, roster.Source{Config: &c, Renderer: renderer, Log: f.Log, Target: target})
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (f *Fleet) loadView(ctx context.Context, kind string) (*view, error) {
 
 // Select reads the roster, and returns the hosts that the target picks. It reaches none of them.
 func (f *Fleet) Select(ctx context.Context, target roster.Target) (*Selection, error) {
-	v, err := f.loadView(ctx, "")
+	v, err := f.loadView(ctx, "", target)
 	if target.OneOff() && errors.Is(err, fs.ErrNotExist) {
 		v, err = f.newView(&roster.Inventory{}), nil
 	}
@@ -97,7 +97,7 @@ func (f *Fleet) Select(ctx context.Context, target roster.Target) (*Selection, e
 
 // SelectLive is Select for a kind of roster, and asks the hosts for any grains or pillar that the target needs.
 func (f *Fleet) SelectLive(ctx context.Context, target roster.Target, kind string, preview bool) (*Selection, error) {
-	v, err := f.loadView(ctx, kind)
+	v, err := f.loadView(ctx, kind, target)
 	if err != nil {
 		return nil, err
 	}

@@ -64,6 +64,13 @@ func (d defaults) complete(host Host) (Host, error) {
 	if err := d.tidy(fields); err != nil {
 		return host, source.Errorf(host.Pos, "the host '%s': %w", host.ID, err)
 	}
+	if host.Fallback != nil {
+		for _, name := range []string{"user", "port", "priv"} {
+			if v := fields.Get(name); fields.Delete(name) {
+				host.Fallback.Set(name, v)
+			}
+		}
+	}
 	return host, nil
 }
 
@@ -75,9 +82,9 @@ func (d defaults) tidy(fields *value.Dict) error {
 		}
 		fields.Set("port", port)
 	}
-	for _, name := range []string{"grains", "minion_opts"} {
-		if _, err := bind.As[*value.Dict](fields.Get(name)); err != nil {
-			return fmt.Errorf("its %s %w", name, err)
+	for _, name := range []string{"grains", "minion_opts", "pillar"} {
+		if given := fields.Get(name); given != nil && fields.Dict(name) == nil {
+			return fmt.Errorf("its %s must be a mapping, not this %s", name, value.TypeName(given))
 		}
 	}
 	if priv := fields.Text("priv"); priv != "" && priv != "agent-forwarding" {

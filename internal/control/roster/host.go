@@ -12,7 +12,19 @@ type Host struct {
 	// Fields holds the entry over roster_defaults over the flags: host, user, grains and so on.
 	// It may be shared with other hosts in part, so it is read-only.
 	Fields *value.Dict
-	Pos    source.Pos // where it is written, if that is known
+	// Fallback is set when the entry is a block of OpenSSH's configuration. It holds the defaults for user, port
+	// and priv, which apply only where that block is silent.
+	Fallback *value.Dict
+	Pos      source.Pos // where it is written, if that is known
+
+	picked bool  // the roster made it from the target
+	cached Facts // what a Salt master knows of it
+	fault  error // why it cannot be used
+}
+
+// Facts are what a host has said of itself, and the pillar that it was given. Each is nil if it is not known.
+type Facts struct {
+	Grains, Pillar *value.Dict
 }
 
 // Grains returns a new dict of the grains that the roster gives the host.
@@ -20,4 +32,20 @@ func (h Host) Grains() *value.Dict {
 	grains := h.Fields.Dict("minion_opts").Dict("grains").Clone()
 	grains.Update(h.Fields.Dict("grains"))
 	return grains
+}
+
+func idsOf(hosts []Host) []string {
+	ids := make([]string, len(hosts))
+	for i, host := range hosts {
+		ids[i] = host.ID
+	}
+	return ids
+}
+
+func setOf(ids []string) map[string]bool {
+	set := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		set[id] = true
+	}
+	return set
 }

@@ -28,6 +28,9 @@ var ErrNoMatch = errors.New("matches no host")
 // Match returns the hosts that the target picks, in the roster's order. Picking none is an error.
 func (i *Inventory) Match(target Target, log *slog.Logger) ([]Host, error) {
 	kind := cmp.Or(target.Kind, "glob")
+	if len(i.faulty) > 0 {
+		return nil, i.faulty[0].fault
+	}
 	var hosts []Host
 	ids := make([]string, len(i.Hosts))
 	for n, host := range i.Hosts {
@@ -36,7 +39,7 @@ func (i *Inventory) Match(target Target, log *slog.Logger) ([]Host, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the target '%s': %w", target.Expr, err)
 		}
-		if picked {
+		if picked || host.picked {
 			hosts = append(hosts, host)
 		}
 	}

@@ -65,7 +65,11 @@ type Forward struct{ Remote, Local string }
 
 // Resolve works out a host's settings.
 func (r *Resolver) Resolve(ctx context.Context, host roster.Host) (*Settings, error) {
-	fields, err := bind.Fields[Fields](host.Fields)
+	given, err := r.withFallback(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := bind.Fields[Fields](given)
 	if err != nil {
 		return nil, errors.New(strings.Replace(err.Error(), "the argument", "the field", 1))
 	}
@@ -173,7 +177,7 @@ func (s *Settings) describeField(name string, v any) (string, any) {
 	case name == "pillar", !known && looksSecret.MatchString(name):
 		return name, Secret("").String()
 	case !known:
-		return name, v
+		return name, maskWithin(v)
 	}
 	switch typed := reflect.ValueOf(s.Fields).FieldByIndex(param.Field.Index).Interface().(type) {
 	case Secret:
@@ -184,6 +188,31 @@ func (s *Settings) describeField(name string, v any) (string, any) {
 		v = int64(typed)
 	}
 	return param.Name, v
+}
+
+// An option, a grain or an Ansible variable may be a secret too.
+var namesSecret = regexp.MustCompile(`(?i)passw|passphrase|(^|[_.-])(pass|pwd)$|secret|token|(private|api|access)[_.-]?key|^vault_`)
+
+// maskWithin returns a copy of v in which whatever has a secret's name is masked.
+func maskWithin(v any) any {
+	switch v := v.(type) {
+	case *value.Dict:
+		masked := value.NewDict()
+		for key, item := range v.All() {
+			if namesSecret.MatchString(value.Str(key)) {
+				item = Secret("").String()
+			}
+			masked.Set(key, maskWithin(item))
+		}
+		return masked
+	case *value.List:
+		masked := value.NewList()
+		for _, item := range v.Items {
+			masked.Append(maskWithin(item))
+		}
+		return masked
+	}
+	return v
 }
 
 func paramNamed(name string) (bind.Param, bool) {

@@ -14,6 +14,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pinch/pinch/internal/control/roster"
+	"github.com/pinch/pinch/internal/lang/value"
 )
 
 // configFile returns the OpenSSH configuration to apply, or "" if there is none.
@@ -84,6 +87,35 @@ func namesUser(ctx context.Context, path string, args []string) (bool, error) {
 	}
 	config, err := queryText(ctx, append(content, "\nHost *\nUser "+unnamed+"\n"...), path, args)
 	return config.text("user") != unnamed, err
+}
+
+// withFallback returns a host's fields, with each of its fallbacks that the OpenSSH configuration has no word on.
+func (r *Resolver) withFallback(ctx context.Context, host roster.Host) (*value.Dict, error) {
+	if host.Fallback.Len() == 0 {
+		return host.Fields, nil
+	}
+	path, err := r.configFile()
+	if err != nil {
+		return nil, err
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	// The first value wins, so a last block shows which ones nothing else sets.
+	const unset = "1"
+	content = append(content, "\nHost *\nUser 1\nPort 1\nIdentityFile 1\n"...)
+	config, err := queryText(ctx, content, path, []string{"--", host.Fields.Text("host")})
+	if err != nil {
+		return nil, err
+	}
+	fields := host.Fields.Clone()
+	for field, option := range map[string]string{"user": "user", "port": "port", "priv": "identityfile"} {
+		if config.text(option) == unset {
+			fields.Set(field, host.Fallback.Get(field))
+		}
+	}
+	return fields, nil
 }
 
 func queryConfig(ctx context.Context, path string, args []string) (options, error) {
