@@ -5,6 +5,7 @@ import (
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/modules/aliases"
 	"github.com/pinch/pinch/internal/modules/alternatives"
+	"github.com/pinch/pinch/internal/modules/archive"
 	"github.com/pinch/pinch/internal/modules/cmd"
 	"github.com/pinch/pinch/internal/modules/config"
 	"github.com/pinch/pinch/internal/modules/cp"
@@ -58,6 +59,7 @@ func Registry() *engine.Registry {
 		hosts.Module(),
 		hosts.States(),
 		cron.Module(),
+		archive.Module(),
 		ini.Module(),
 		locale.Module(),
 		kmod.Module(),
