@@ -17,6 +17,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/environ"
 	"github.com/pinch/pinch/internal/modules/event"
 	"github.com/pinch/pinch/internal/modules/file"
+	"github.com/pinch/pinch/internal/modules/git"
 	"github.com/pinch/pinch/internal/modules/grains"
 	"github.com/pinch/pinch/internal/modules/group"
 	"github.com/pinch/pinch/internal/modules/hashutil"
@@ -59,6 +60,7 @@ func Registry() *engine.Registry {
 		hosts.Module(),
 		hosts.States(),
 		cron.Module(),
+		git.Module(),
 		archive.Module(),
 		ini.Module(),
 		locale.Module(),
