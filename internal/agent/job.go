@@ -37,8 +37,7 @@ func (a *agent) run(ctx context.Context, peer wire.Peer, stream *wire.Stream, re
 	result, err := execute(ctx, peer, job, request)
 	job.End()
 	outcome := wire.Return{Value: wire.Value{Any: result.Value}, Code: result.Code, Used: files.usedQueries()}
-	quick, _ := splitGrains(job.Grains)
-	outcome.Grains.Any = quick
+	outcome.Grains.Any, outcome.SlowGrains = splitGrains(job.Grains)
 	if err == nil {
 		if err = stream.Send(wire.Event{Return: &outcome}); err == nil {
 			return

@@ -28,6 +28,7 @@ var runFlags = []flag{
 	{"batch-size", "b", textFlag, "batch", "work on `N` or N% of the targeted hosts at a time"},
 	{"max-failures", "", numberFlag, "max_failures", "start no more hosts once `N` have failed"},
 	{"static", "s", switchFlag, "static", "print all the results together, at the end"},
+	{"update-roster", "", switchFlag, "ssh_update_roster", "add the host at TARGET's address to the flat roster, once it has been reached"},
 	{"hosts", "H", switchFlag, "list_hosts", "list the roster's hosts, and run nothing"},
 	{"versions-report", "V", switchFlag, "versions_report", "show what this program was built with"},
 	noParseFlag,
@@ -37,7 +38,6 @@ var runFlags = []flag{
 var idleFlags = []flag{
 	{"verbose", "v", switchFlag, "verbose", ""},
 	{"jid", "", textFlag, "jid", ""},
-	{"refresh-cache", "", switchFlag, "refresh_cache", ""},
 	{"regen-thin", "t", switchFlag, "regen_thin", ""},
 	{"extra-filerefs", "", textFlag, "extra_filerefs", ""},
 	{"min-extra-modules", "", textFlag, "min_extra_mods", ""},

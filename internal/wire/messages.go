@@ -102,8 +102,9 @@ type Return struct {
 	Value Value
 	Code  int
 	Error string // why there is no value
-	// Grains are those that are quick to compute.
-	Grains Value
+	// Grains are those that are quick to compute, and SlowGrains names the rest.
+	Grains     Value
+	SlowGrains []string
 	// Used lists what the job wanted of the tree.
 	Used []FileQuery
 }

@@ -96,14 +96,19 @@ func (j *job) runOn(ctx context.Context, s *session) Result {
 
 // remember keeps the grains that a host claimed, for later targets.
 func (j *job) remember(returned *wire.Return) {
-	grains := returned.Grains.Dict()
-	if j.call.Function == "grains.items" && returned.Error == "" {
-		grains = returned.Value.Dict() // with the slow ones
+	grains, unread := returned.Grains.Dict(), returned.SlowGrains
+	if j.call.Function == "grains.items" && returned.Error == "" && j.call.Args.Named.Len()+len(j.call.Args.Positional) == 0 {
+		grains, unread = returned.Value.Dict(), nil
 	}
 	if j.local || grains == nil {
 		return
 	}
-	if err := j.fleet.seen.Save(seen.Host{ID: j.host.ID, Fields: j.host.Fields, Grains: j.claims(grains)}); err != nil {
+	host := seen.Host{ID: j.host.ID, Fields: j.host.Fields.Clone(), Grains: j.claims(grains), Unread: unread}
+	host.Fields.Set("grains", j.host.Grains()) // which stay the roster's to give under the cache roster
+	if old, err := j.fleet.seen.Load(host.ID); err == nil && !j.fleet.refreshing() {
+		host.KeepUnread(old)
+	}
+	if err := j.fleet.seen.Save(host); err != nil {
 		j.log.Info("its grains were not cached: " + err.Error())
 	}
 }

@@ -132,6 +132,11 @@ func (v *view) runHost(ctx context.Context, host roster.Host, call Call) (result
 	if err != nil {
 		return failure(codeConnection, err)
 	}
+	if v.adding {
+		if err := f.addToRoster(ctx, host); err != nil {
+			return failure(codeFunction, fmt.Errorf("--update-roster: %w", err))
+		}
+	}
 	call.Progress(host.ID, cmp.Or(call.Shell, call.Function))
 	if call.Shell != "" {
 		return s.shell(ctx, call.Shell)

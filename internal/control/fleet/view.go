@@ -3,16 +3,13 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"sync"
 
+	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/files"
 	"github.com/pinch/pinch/internal/control/roster"
-	"github.com/pinch/pinch/internal/control/transport"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -22,6 +19,7 @@ type view struct {
 	fleet     *Fleet
 	inventory *roster.Inventory
 	local     bool // as under salt-call
+	adding    bool // the selected host goes into the roster once it has been reached
 	// ownGrains are the keys that the roster sets for any host, and that no host may claim.
 	ownGrains       *value.Set
 	states, pillars *files.Tree
@@ -42,13 +40,10 @@ func (s *Selection) Only(hosts []roster.Host) *Selection {
 }
 
 func (f *Fleet) newView(inventory *roster.Inventory) *view {
-	v := &view{fleet: f, inventory: inventory, ownGrains: value.NewSet(f.Config.HostOptions().Dict("grains").Keys()...)}
+	v := &view{fleet: f, inventory: inventory, ownGrains: inventory.OwnGrains(f.Config)}
 	keys := map[string]bool{}
 	for _, host := range inventory.Hosts {
-		for _, key := range host.Grains().Keys() {
-			v.ownGrains.Add(key)
-		}
-		keys[host.Fields.Text("priv")] = true
+		keys[host.Fields.Text("priv")], keys[host.Fields.Text("ssh_gateway_key")] = true, true
 	}
 	v.states = files.New(f.Config.FileRoots, slices.Concat(privatePaths(f.Config), inventory.Files, slices.Collect(maps.Keys(keys)))...)
 	v.pillars = files.New(f.Config.PillarRoots)
@@ -70,76 +65,23 @@ func (f *Fleet) loadView(ctx context.Context, kind string, target roster.Target)
 		c.Options.Set("roster", kind)
 		c.Options.Delete("roster_file") // which is of the other kind
 	}
-	rendering := f.ownJob(files.New(c.FileRoots), f.ownOptions(), value.NewDict()).WithPillar(value.NewDict())
-	defer rendering.End()
-	renderer, err := rendering.Renderer(ctx)
+	from, end, err := f.rosterSource(ctx, &c, target)
+	defer end()
 	if err != nil {
 		return nil, err
 	}
-	inventory, err := roster.Load(ctx, roster.Source{Config: &c, Renderer: renderer, Log: f.Log, Target: target})
+	inventory, err := roster.Load(ctx, from)
 	if err != nil {
 		return nil, err
 	}
 	return f.newView(inventory), nil
 }
 
-// Select reads the roster, and returns the hosts that the target picks. It reaches none of them.
-func (f *Fleet) Select(ctx context.Context, target roster.Target) (*Selection, error) {
-	v, err := f.loadView(ctx, "", target)
-	if target.OneOff() && errors.Is(err, fs.ErrNotExist) {
-		v, err = f.newView(&roster.Inventory{}), nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return v.pick(target)
-}
-
-// SelectLive is Select for a kind of roster, and asks the hosts for any grains or pillar that the target needs.
-func (f *Fleet) SelectLive(ctx context.Context, target roster.Target, kind string, preview bool) (*Selection, error) {
-	v, err := f.loadView(ctx, kind, target)
-	if err != nil {
-		return nil, err
-	}
-	if !v.needsFacts(target.Kind, target.Expr) {
-		return v.pick(target)
-	}
-	var hosts []roster.Host
-	for _, host := range v.inventory.Hosts {
-		v.visit(ctx, host, preview) // all at once
-	}
-	for _, host := range v.inventory.Hosts {
-		picked, err := v.matches(ctx, host, target.Kind, target.Expr, preview)
-		if err != nil {
-			// Leaving it out would pass for success on a host that may well be meant.
-			return nil, fmt.Errorf("matching '%s' against %s: %w", target.Expr, host.ID, err)
-		}
-		if picked {
-			hosts = append(hosts, host)
-		}
-	}
-	if len(hosts) == 0 {
-		return nil, fmt.Errorf("the target '%s' %w", target.Expr, roster.ErrNoMatch)
-	}
-	return &Selection{Hosts: hosts, target: target, view: v}, nil
-}
-
-func (v *view) pick(target roster.Target) (*Selection, error) {
-	f := v.fleet
-	hosts, err := v.inventory.Match(target, f.Log)
-	if err != nil && target.OneOff() {
-		hosts = make([]roster.Host, 1)
-		hosts[0], err = roster.OneOffHost(f.Config, target)
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, host := range hosts {
-		for _, warning := range transport.Unknown(host.Fields) {
-			f.Log.Warn(warning, "host", host.ID)
-		}
-	}
-	return &Selection{Hosts: hosts, target: target, view: v}, nil
+// rosterSource returns what a roster is read with, and the function that ends its use.
+func (f *Fleet) rosterSource(ctx context.Context, c *config.Config, target roster.Target) (roster.Source, func(), error) {
+	rendering := f.ownJob(files.New(c.FileRoots), f.ownOptions(), value.NewDict()).WithPillar(value.NewDict())
+	renderer, err := rendering.Renderer(ctx)
+	return roster.Source{Config: c, Renderer: renderer, Log: f.Log, Target: target}, rendering.End, err
 }
 
 // Local selects this machine, as a host that has the whole configuration, as under salt-call.

@@ -95,7 +95,9 @@ func (d defaults) tidy(fields *value.Dict) error {
 		if err != nil {
 			return fmt.Errorf("its ssh_options %w", err)
 		}
-		fields.Set("ssh_options", slices.Concat(own, d.sshOptions))
+		// A host from an earlier run has them already.
+		more := slices.DeleteFunc(slices.Clone(d.sshOptions), func(option string) bool { return slices.Contains(own, option) })
+		fields.Set("ssh_options", slices.Concat(own, more))
 	}
 	return nil
 }

@@ -80,7 +80,7 @@ func readDir(ctx context.Context, from Source) (*Inventory, error) {
 		if entry.IsDir() || isLitter(entry.Name()) {
 			continue
 		}
-		host := Host{ID: entry.Name(), Pos: source.Pos{File: filepath.Join(dir, entry.Name())}}
+		host := Host{ID: entry.Name(), Pos: source.Pos{File: filepath.Join(dir, entry.Name())}, apart: true}
 		document, err := renderFile(ctx, from, host.Pos.File)
 		if host.fault = err; err == nil {
 			host.fault = host.take(document.Value)

@@ -18,6 +18,7 @@ type Host struct {
 	Pos      source.Pos // where it is written, if that is known
 
 	picked bool  // the roster made it from the target
+	apart  bool  // it has a file of its own, whose faults need not stop other hosts
 	cached Facts // what a Salt master knows of it
 	fault  error // why it cannot be used
 }
@@ -25,6 +26,8 @@ type Host struct {
 // Facts are what a host has said of itself, and the pillar that it was given. Each is nil if it is not known.
 type Facts struct {
 	Grains, Pillar *value.Dict
+	// Unread are the names of grains that the host has, but that Grains lacks.
+	Unread []string
 }
 
 // Grains returns a new dict of the grains that the roster gives the host.

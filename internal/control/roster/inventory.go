@@ -41,6 +41,9 @@ type Inventory struct {
 type reader func(context.Context, Source) (*Inventory, error)
 
 var readers = map[string]reader{
+	"ansible":       readAnsible,
+	"cache":         readCache,
+	"cloud":         readCloud,
 	"clustershell":  readNodeSet,
 	"dir":           readDir,
 	"flat":          readFlat,
@@ -111,10 +114,10 @@ func (i *Inventory) complete(c *config.Config) error {
 	}
 	usable := i.Hosts[:0]
 	for _, host := range i.Hosts {
-		if host, err = defaults.complete(host); host.fault == nil {
-			host.fault = err
+		if host, err = defaults.complete(host); err != nil && host.fault == nil && !host.apart {
+			return err
 		}
-		if host.fault != nil {
+		if host.fault = cmp.Or(host.fault, err); host.fault != nil {
 			i.faulty = append(i.faulty, host)
 		} else {
 			usable = append(usable, host)

@@ -2,16 +2,15 @@ package roster
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/control/config"
-	"github.com/pinch/pinch/internal/lang/bind"
-	"github.com/pinch/pinch/internal/lang/match"
-	"github.com/pinch/pinch/internal/lang/pyre"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -19,64 +18,141 @@ import (
 // Target picks hosts.
 type Target struct {
 	Expr string
-	Kind string // one of Salt's matchers; default: glob
+	Kind string // one of Salt's matchers, or range; default: glob
 }
 
 // ErrNoMatch is matched by the error for a target that picks no host.
 var ErrNoMatch = errors.New("matches no host")
 
-// Match returns the hosts that the target picks, in the roster's order. Picking none is an error.
-func (i *Inventory) Match(target Target, log *slog.Logger) ([]Host, error) {
-	kind := cmp.Or(target.Kind, "glob")
-	if len(i.faulty) > 0 {
-		return nil, i.faulty[0].fault
-	}
-	var hosts []Host
-	ids := make([]string, len(i.Hosts))
-	for n, host := range i.Hosts {
-		ids[n] = host.ID
-		picked, err := match.Host{ID: host.ID, Grains: host.Grains()}.Matches(kind, target.Expr, ":")
-		if err != nil {
-			return nil, fmt.Errorf("the target '%s': %w", target.Expr, err)
-		}
-		if picked || host.picked {
-			hosts = append(hosts, host)
-		}
-	}
-	if len(hosts) == 0 {
-		return nil, fmt.Errorf("the target '%s' %w in %s%s", target.Expr, ErrNoMatch, strings.Join(i.Files, ", "),
-			cmp.Or(source.DidYouMean(target.Expr, ids), "; `pinch hosts` lists them"))
-	}
-	if kind == "list" {
-		known := value.NewSet(value.ListOf(ids).Items...)
-		for _, name := range bind.SplitCommas(target.Expr) {
-			if !known.Has(name) {
-				log.Warn(fmt.Sprintf("'%s' is not in the roster%s", name, source.DidYouMean(name, ids)))
+// Picker is what targets are matched with.
+type Picker struct {
+	Config *config.Config
+	Log    *slog.Logger
+	// Learn returns the facts of the hosts for which the roster alone cannot decide, in their order.
+	Learn func(context.Context, []Host) ([]Facts, error)
+}
+
+// OwnGrains returns the keys that the roster sets for any host, and that no host may claim.
+func (i *Inventory) OwnGrains(c *config.Config) *value.Set {
+	keys := value.NewSet(c.HostOptions().Dict("grains").Keys()...)
+	for _, hosts := range [][]Host{i.Hosts, i.faulty} {
+		for _, host := range hosts {
+			for key := range host.Grains().All() {
+				keys.Add(key)
 			}
 		}
 	}
-	return hosts, nil
+	return keys
 }
 
-// OneOff reports whether the target is user@host or user@host:port, which needs no roster.
-func (t Target) OneOff() bool {
-	address := t.Expr[strings.LastIndex(t.Expr, "@")+1:]
-	return cmp.Or(t.Kind, "glob") == "glob" && address != t.Expr && address != "" &&
-		(!pyre.HasGlob(t.Expr) || strings.HasPrefix(address, "["))
-}
-
-// OneOffHost returns the host that a one-off target names.
-func OneOffHost(c *config.Config, target Target) (Host, error) {
-	at := strings.LastIndex(target.Expr, "@")
-	address := target.Expr[at+1:]
-	fields := value.NewDict("user", target.Expr[:at])
-	if name, port, err := net.SplitHostPort(address); err == nil {
-		address = name
-		fields.Set("port", port)
+// Pick returns the hosts that the target picks, in the roster's order. Picking none is an error.
+// A host whose match depends on grains that are not known is left out, with a warning.
+func (p Picker) Pick(ctx context.Context, inventory *Inventory, target Target) ([]Host, error) {
+	m := newMatcher(ctx, p.Config, inventory, target)
+	if err := p.checkFaulty(m, inventory.faulty); err != nil {
+		return nil, err
 	}
-	defaults, err := defaultsOf(c)
+	verdicts, err := p.judge(ctx, m, inventory.Hosts)
 	if err != nil {
-		return Host{}, err
+		return nil, err
 	}
-	return defaults.complete(Host{ID: strings.Trim(address, "[]"), Fields: fields})
+	var picked, unknown []Host
+	for n, host := range inventory.Hosts {
+		switch verdicts[n] {
+		case yes:
+			picked = append(picked, host)
+		case undecided:
+			unknown = append(unknown, host)
+		}
+	}
+	if len(picked) == 0 {
+		return nil, inventory.noMatch(target, unknown)
+	}
+	if len(unknown) > 0 {
+		p.Log.Warn("leaving out hosts: " + uncached(unknown))
+	}
+	p.warnOfStrangers(m)
+	return picked, nil
+}
+
+func (p Picker) checkFaulty(m *matcher, faulty []Host) error {
+	for _, host := range faulty {
+		// Its grains may be in the part that could not be read.
+		if verdict, err := m.decide(host, nil); err != nil {
+			return err
+		} else if verdict != no || m.readGrains {
+			return host.fault
+		}
+		p.Log.Warn(fmt.Sprintf("leaving out the host '%s', which is not targeted: %v", host.ID, host.fault))
+	}
+	return nil
+}
+
+// judge decides by the roster, and learns about a host only where that is not enough.
+func (p Picker) judge(ctx context.Context, m *matcher, hosts []Host) (verdicts []verdict, err error) {
+	verdicts = make([]verdict, len(hosts))
+	var open []Host
+	for n, host := range hosts {
+		if verdicts[n], err = m.decide(host, nil); err != nil {
+			return nil, err
+		} else if verdicts[n] == undecided {
+			open = append(open, host)
+		}
+	}
+	if len(open) == 0 {
+		return verdicts, nil
+	}
+	facts, err := p.Learn(ctx, open)
+	if err != nil {
+		return nil, fmt.Errorf("matching '%s': %w", m.target.Expr, err)
+	}
+	for n, host := range hosts {
+		if verdicts[n] == undecided {
+			if verdicts[n], err = m.decide(host, []Facts{facts[0], host.cached}); err != nil {
+				return nil, err
+			}
+			facts = facts[1:]
+		}
+	}
+	return verdicts, nil
+}
+
+func (i *Inventory) noMatch(target Target, unknown []Host) error {
+	hint := cmp.Or(source.DidYouMean(target.Expr, idsOf(i.Hosts)), "; `pinch hosts` lists them")
+	switch _, isGroup := i.groups[target.Expr]; {
+	case len(unknown) > 0:
+		hint = "; " + uncached(unknown)
+	case len(i.Hosts)+len(i.faulty) == 0:
+		hint = ": the roster is empty"
+	case isGroup && target.Kind != "nodegroup":
+		hint = "; a group is picked with -N"
+	}
+	if len(i.Files) > 0 {
+		hint = " in " + i.Files[0] + hint
+	}
+	return fmt.Errorf("the target '%s' %w%s", target.Expr, ErrNoMatch, hint)
+}
+
+func uncached(hosts []Host) string {
+	const most = 10
+	list := strings.Join(idsOf(hosts[:min(len(hosts), most)]), ", ")
+	if len(hosts) > most {
+		list += fmt.Sprintf(" and %d more", len(hosts)-most)
+	}
+	return "the grains that the target needs are not cached for " + list + "; --refresh fetches them"
+}
+
+// warnOfStrangers names what a list, or a group that is one, has and the roster lacks.
+func (p Picker) warnOfStrangers(m *matcher) {
+	listed := m.lists[term{kind: m.target.Kind, expr: m.target.Expr}]
+	if len(listed) == 0 {
+		return
+	}
+	ids := idsOf(m.inventory.Hosts)
+	known := setOf(ids)
+	for _, name := range slices.Sorted(maps.Keys(listed)) {
+		if !known[name] {
+			p.Log.Warn(fmt.Sprintf("'%s' is not in the roster%s", name, source.DidYouMean(name, ids)))
+		}
+	}
 }

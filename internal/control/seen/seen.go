@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/lang/value"
@@ -19,8 +20,13 @@ const (
 	maxSize = 1 << 20
 )
 
-// keptFields say where a host is. No secret is among them.
-var keptFields = []string{"type", "command", "host", "port", "user", "priv", "sudo", "sudo_user", "tty"}
+// keptFields say where a host is, and how to work there. No secret is among them.
+var keptFields = []string{
+	"type", "command", "host", "port", "user", "priv", "host_key", "identities_only", "ssh_options", "timeout",
+	"bastion_host", "bastion_port", "bastion_user", "bastion_host_key",
+	"ssh_gateway", "ssh_gateway_port", "ssh_gateway_user", "ssh_gateway_key", "ssh_gateway_command",
+	"sudo", "sudo_user", "tty", "thin_dir", "set_path", "cmd_umask", "grains",
+}
 
 // Store is a folder with a JSON file for each host.
 type Store struct{ dir string }
@@ -32,8 +38,20 @@ func Open(cacheDir string) Store { return Store{filepath.Join(cacheDir, "hosts")
 type Host struct {
 	ID     string
 	Fields *value.Dict
-	// Grains are the host's own claims, without those that are slow to compute.
+	// Grains are the host's own claims. Unread names those that were left out because they are slow to compute.
 	Grains *value.Dict
+	Unread []string
+}
+
+// KeepUnread takes from an older record the grains that were not read this time.
+func (h *Host) KeepUnread(old Host) {
+	h.Unread = slices.DeleteFunc(slices.Clone(h.Unread), func(name string) bool {
+		grain, known := old.Grains.Lookup(name)
+		if known {
+			h.Grains.Set(name, grain)
+		}
+		return known
+	})
 }
 
 func (s Store) path(id string) string {
@@ -49,7 +67,7 @@ func (s Store) Save(host Host) error {
 		}
 	}
 	grains.Delete("pid") // or the file would change with every run
-	text, err := value.JSON(value.NewDict("version", formatVersion, "id", host.ID, "fields", fields, "grains", grains), value.JSONStyle{FiniteOnly: true})
+	text, err := value.JSON(value.NewDict("version", formatVersion, "id", host.ID, "fields", fields, "grains", grains, "unread", host.Unread), value.JSONStyle{FiniteOnly: true})
 	if err != nil {
 		return err
 	}
@@ -107,5 +125,6 @@ func load(path string) (Host, error) {
 	if stored.Get("version") != int64(formatVersion) {
 		return Host{}, fmt.Errorf("%s is damaged, or from a newer Pinch: delete it, and reach that host again", path)
 	}
-	return Host{ID: stored.Text("id"), Fields: stored.Dict("fields"), Grains: stored.Dict("grains")}, nil
+	unread, _ := value.Items(stored.Get("unread"))
+	return Host{ID: stored.Text("id"), Fields: stored.Dict("fields"), Grains: stored.Dict("grains"), Unread: value.Strings(unread)}, nil
 }

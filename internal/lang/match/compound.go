@@ -131,19 +131,22 @@ func (c compound) word(word string) (bool, error) {
 	switch {
 	case letter == "N":
 		return c.nodegroup(pattern)
-	case letter == "R":
-		return false, malformed("'%s' needs a range server, which is not supported", word)
 	case c.exactPillar && (letter == "I" || letter == "J"):
 		return c.host.Matches("pillar_exact", pattern, delimiter)
 	}
 	kinds := map[string]string{
-		"G": "grain", "P": "grain_pcre", "I": "pillar", "J": "pillar_pcre", "L": "list", "S": "ipcidr", "E": "pcre",
+		"G": "grain", "P": "grain_pcre", "I": "pillar", "J": "pillar_pcre", "L": "list", "S": "ipcidr", "E": "pcre", "R": "range",
 	}
 	return c.host.Matches(kinds[letter], pattern, delimiter)
 }
 
 // nodegroup matches a group's compound target, or its plain list of IDs and regular expressions.
 func (c compound) nodegroup(name string) (bool, error) {
+	if c.host.Term != nil {
+		if matched, decided, err := c.host.Term("nodegroup", name, ""); decided || err != nil {
+			return matched, err
+		}
+	}
 	definition, found := c.host.Nodegroups.Lookup(name)
 	if !found {
 		return false, malformed("there is no nodegroup '%s'%s", name, source.DidYouMean(name, c.host.Nodegroups.Names()))

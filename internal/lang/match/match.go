@@ -29,6 +29,8 @@ type Host struct {
 	ID                         string
 	Grains, Pillar, Nodegroups *value.Dict
 	Data                       *value.Dict // the store of the data module
+	// Term, if set, is asked first about each term of a target. A range can only be decided there.
+	Term func(kind, expr, delimiter string) (matched, decided bool, err error)
 }
 
 // Kinds returns the names of the matchers.
@@ -43,7 +45,14 @@ func Kinds() []string {
 // kinds list and compound also a list. The delimiter of nested keys may be "" for a colon.
 func (h Host) Matches(kind string, expr any, delimiter string) (bool, error) {
 	text := value.Str(expr)
+	if h.Term != nil {
+		if matched, decided, err := h.Term(kind, text, delimiter); decided || err != nil {
+			return matched, err
+		}
+	}
 	switch kind {
+	case "range":
+		return false, malformed("the range '%s' can be a target only on the command line or in an orchestration", text)
 	case "glob":
 		return pyre.Fnmatch(text, h.ID), nil
 	case "pcre":
