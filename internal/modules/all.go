@@ -2,6 +2,8 @@
 package modules
 
 import (
+	"slices"
+
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/modules/aliases"
 	"github.com/pinch/pinch/internal/modules/alternatives"
@@ -17,12 +19,14 @@ import (
 	"github.com/pinch/pinch/internal/modules/environ"
 	"github.com/pinch/pinch/internal/modules/event"
 	"github.com/pinch/pinch/internal/modules/file"
+	"github.com/pinch/pinch/internal/modules/firewalld"
 	"github.com/pinch/pinch/internal/modules/git"
 	"github.com/pinch/pinch/internal/modules/grains"
 	"github.com/pinch/pinch/internal/modules/group"
 	"github.com/pinch/pinch/internal/modules/hashutil"
 	"github.com/pinch/pinch/internal/modules/hosts"
 	"github.com/pinch/pinch/internal/modules/ini"
+	"github.com/pinch/pinch/internal/modules/iptables"
 	"github.com/pinch/pinch/internal/modules/kmod"
 	"github.com/pinch/pinch/internal/modules/knownhosts"
 	"github.com/pinch/pinch/internal/modules/locale"
@@ -30,10 +34,12 @@ import (
 	"github.com/pinch/pinch/internal/modules/match"
 	"github.com/pinch/pinch/internal/modules/mine"
 	"github.com/pinch/pinch/internal/modules/module"
+	"github.com/pinch/pinch/internal/modules/mysql"
 	"github.com/pinch/pinch/internal/modules/network"
 	"github.com/pinch/pinch/internal/modules/pillar"
 	"github.com/pinch/pinch/internal/modules/pkg"
 	"github.com/pinch/pinch/internal/modules/pkgrepo"
+	"github.com/pinch/pinch/internal/modules/postgres"
 	"github.com/pinch/pinch/internal/modules/publish"
 	"github.com/pinch/pinch/internal/modules/random"
 	"github.com/pinch/pinch/internal/modules/saltutil"
@@ -57,6 +63,8 @@ func Registry() *engine.Registry {
 	return engine.NewRegistry(
 		aliases.Module(),
 		aliases.States(),
+		iptables.Module(),
+		firewalld.Module(),
 		hosts.Module(),
 		hosts.States(),
 		cron.Module(),
@@ -106,5 +114,5 @@ func Registry() *engine.Registry {
 		module.Module(),
 		stateconf.Module(),
 	// one module a line
-	)
+	).With(slices.Concat(postgres.Modules(), mysql.Modules())...)
 }
