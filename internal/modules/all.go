@@ -15,6 +15,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/debconf"
 	"github.com/pinch/pinch/internal/modules/defaults"
 	"github.com/pinch/pinch/internal/modules/dig"
+	"github.com/pinch/pinch/internal/modules/disk"
 	"github.com/pinch/pinch/internal/modules/dnsutil"
 	"github.com/pinch/pinch/internal/modules/environ"
 	"github.com/pinch/pinch/internal/modules/event"
@@ -50,6 +51,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/sshauth"
 	"github.com/pinch/pinch/internal/modules/state"
 	"github.com/pinch/pinch/internal/modules/stateconf"
+	"github.com/pinch/pinch/internal/modules/status"
 	"github.com/pinch/pinch/internal/modules/sys"
 	"github.com/pinch/pinch/internal/modules/sysctl"
 	"github.com/pinch/pinch/internal/modules/system"
@@ -113,6 +115,8 @@ func Registry() *engine.Registry {
 		test.Module(),
 		module.Module(),
 		stateconf.Module(),
+		status.Module(),
+		disk.Module(),
 	// one module a line
 	).With(slices.Concat(postgres.Modules(), mysql.Modules())...)
 }
