@@ -5,7 +5,7 @@ AGENTS ?= linux-amd64 linux-arm64
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 PACKED := internal/control/agents/packed
 
-.PHONY: build agents install demo test lint
+.PHONY: build agents install demo docs test lint
 
 build: agents
 	$(GO_BUILD) -tags packed -o bin/ ./cmd/pinch
@@ -25,6 +25,10 @@ install: build
 
 demo: build
 	go run ./internal/demo bin/pinch examples/quickstart
+
+# The reference, under docs and in `pinch doc`, from the Go comments.
+docs:
+	go run ./internal/cli/reference/generate
 
 # The race detector needs cgo.
 RACE = $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test)

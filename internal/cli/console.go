@@ -37,9 +37,10 @@ func (c *console) colorful(file *os.File) bool {
 }
 
 const (
-	red   = "31"
-	green = "32"
-	faint = "2"
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+	faint  = "2"
 )
 
 func paint(enabled bool, color, text string) string {

@@ -44,15 +44,20 @@ var configFlags = []flag{
 	{"hard-crash", "", switchFlag, "hard_crash", ""},
 }
 
-var outputFlags = []flag{
-	{"out", "", textFlag, "output", "print as `FORMAT`: highstate, nested, json, yaml, txt, raw or quiet"},
+var outputFlags = slices.Concat([]flag{
+	{"out", "", textFlag, "output", "print as `FORMAT`: highstate, summary, nested, json, yaml, txt, raw or quiet"},
+}, printFlags, []flag{
+	{"state-output", "", textFlag, "state_output", "show states in this `STYLE`: full, terse, mixed, changes or filter, perhaps with _id after it"},
+	{"state-verbose", "", textFlag, "state_verbose", "`False` hides the states that changed nothing"},
+	{"output-diff", "", switchFlag, "state_output_diff", "show only the states that changed or failed"},
+})
+
+var printFlags = []flag{
 	{"out-indent", "", numberFlag, "output_indent", "indent by `N` spaces; a negative N puts JSON on one line"},
 	{"out-file", "", pathFlag, "output_file", "print to `FILE`"},
 	{"out-file-append", "", switchFlag, "output_file_append", "add to --out-file instead of replacing it"},
 	{"no-color", "", switchFlag, "no_color", "never use colour"},
 	{"force-color", "", switchFlag, "force_color", "use colour even off a terminal"},
-	{"state-output", "", textFlag, "state_output", "show states in this `STYLE`: full, terse, mixed, changes or filter"},
-	{"state-verbose", "", textFlag, "state_verbose", "`False` hides the states that changed nothing"},
 }
 
 var flagAliases = map[string]string{

@@ -14,6 +14,7 @@ import (
 
 // The exit statuses.
 const (
+	exitFaults      = 1 // lint found some
 	exitHostFailed  = 20
 	exitUsage       = 64 // also bad configuration, and a target that matches nothing
 	exitSoftware    = 70
@@ -85,8 +86,11 @@ func (a *app) rootCommand() *cobra.Command {
 		a.callCommand(),
 		a.runCommand(),
 		a.hostsCommand(),
+		a.lintCommand(),
+		a.docCommand(),
 		a.initCommand(),
 		a.versionCommand(),
 	)
+	addCompletions(root)
 	return root
 }

@@ -12,20 +12,25 @@ import (
 	"github.com/pinch/pinch/internal/cli/output"
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/fleet"
+	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 type reportSettings struct {
-	Format       string `arg:"output"`
-	Indent       *int   `arg:"output_indent"`
-	File         string `arg:"output_file"`
-	Append       bool   `arg:"output_file_append"`
-	Static       bool   `arg:"static"`
-	Color        bool   `arg:"color" default:"true"`
-	NoColor      bool   `arg:"no_color"`
-	ForceColor   bool   `arg:"force_color"`
-	StateOutput  string `arg:"state_output" default:"full"`
-	StateVerbose bool   `arg:"state_verbose" default:"true"`
+	Format       string   `arg:"output"`
+	Indent       *int     `arg:"output_indent"`
+	File         string   `arg:"output_file"`
+	Append       bool     `arg:"output_file_append"`
+	Static       bool     `arg:"static"`
+	Color        bool     `arg:"color" default:"true"`
+	NoColor      bool     `arg:"no_color"`
+	ForceColor   bool     `arg:"force_color"`
+	StateOutput  string   `arg:"state_output" default:"full"`
+	StateVerbose bool     `arg:"state_verbose" default:"true"`
+	StateDiff    bool     `arg:"state_output_diff"`
+	StateTabular bool     `arg:"state_tabular"`
+	StateTerse   []string `arg:"state_output_terse,csv"`
+	StateExclude []string `arg:"state_output_exclude,csv"`
 }
 
 // report prints results as they come or, if it is static, all together at the end.
@@ -52,8 +57,11 @@ func (a *app) newReport(c *config.Config, call fleet.Call) (*report, error) {
 	r := &report{app: a, static: settings.Static, options: output.Options{
 		Format: cmp.Or(settings.Format, usual), Indent: settings.Indent,
 		Color:       settings.ForceColor || wanted && !settings.NoColor,
-		StateOutput: settings.StateOutput, StateVerbose: settings.StateVerbose,
+		StateOutput: settings.StateOutput, StateVerbose: settings.StateVerbose && !settings.StateDiff,
+		StateTerse: filtered(call, "terse", settings.StateTerse), StateExclude: filtered(call, "exclude", settings.StateExclude),
+		StateTabular: settings.StateTabular, StateRuns: usual == "highstate",
 	}}
+	r.static = r.static || r.options.Format == "summary"
 	if err := r.options.Check(); err != nil {
 		return nil, err
 	}
@@ -67,6 +75,14 @@ func (a *app) newReport(c *config.Config, call fleet.Call) (*report, error) {
 		}
 	}
 	return r, nil
+}
+
+// filtered returns the results that the filter layout treats in one way: by the call's argument, or else as configured.
+func filtered(call fleet.Call, argument string, configured []string) []string {
+	if given, ok := call.Args.Named.Lookup(argument); ok {
+		return bind.SplitCommas(strings.Trim(value.Str(given), "[]"))
+	}
+	return configured
 }
 
 func (r *report) add(result fleet.Result) {

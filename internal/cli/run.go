@@ -47,7 +47,7 @@ func (a *app) runRunner(cmd *cobra.Command, words []string) error {
 	switch {
 	case result.Err != nil:
 		a.console.notice("pinch: " + result.Err.Error())
-	case result.Orchestration() != nil && report.options.Format == "highstate":
+	case result.Orchestration() != nil && (report.options.Format == "highstate" || report.options.Format == "summary"):
 		report.print(result.Orchestration())
 	default:
 		report.printValue(result.Value)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pinch/pinch/internal/cli/output"
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/fleet"
 	"github.com/pinch/pinch/internal/lang/source"
@@ -153,6 +154,9 @@ func clientCall(c *config.Config, call fleet.Call) (pinch.Call, error) {
 
 // run runs a call, prints each result, and returns the results that failed.
 func (a *app) run(ctx context.Context, w *workspace, picked *pinch.Selection, call fleet.Call) ([]fleet.Result, error) {
+	if _, ok := docFunctions[call.Function]; ok {
+		return nil, a.printDocs(w, picked, call)
+	}
 	paced, err := clientCall(w.Config, call)
 	if err != nil {
 		return nil, err
@@ -191,13 +195,9 @@ func (a *app) run(ctx context.Context, w *workspace, picked *pinch.Selection, ca
 }
 
 func summarise(failed []fleet.Result, total int) string {
-	const most = 20
 	var ids []string
-	for _, result := range failed[:min(len(failed), most)] {
+	for _, result := range failed {
 		ids = append(ids, result.Host)
 	}
-	if len(failed) > most {
-		ids = append(ids, "...")
-	}
-	return fmt.Sprintf("pinch: %d of %d hosts failed: %s", len(failed), total, strings.Join(ids, ", "))
+	return fmt.Sprintf("pinch: %d of %d hosts failed: %s", len(failed), total, output.Abridge(ids))
 }

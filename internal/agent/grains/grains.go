@@ -47,6 +47,13 @@ func Collect(ctx context.Context, runner host.Runner, opts *value.Dict) (*value.
 	return c.Dict, err
 }
 
+// Identity returns the grains that need no look at the host.
+func Identity(opts *value.Dict) *value.Dict {
+	c := collector{Dict: value.NewDict()}
+	c.identity(opts)
+	return c.Dict
+}
+
 // identity adds the grains by which formulas tell what runs them.
 func (c collector) identity(opts *value.Dict) {
 	id := opts.Text("id")

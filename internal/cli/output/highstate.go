@@ -63,7 +63,11 @@ func (p *page) state(s state, indent int) {
 	case clean && !p.StateVerbose:
 	case layout == "terse", layout == "mixed" && s.outcome != failed, layout == "changes" && clean,
 		layout == "filter" && slices.Contains(p.StateTerse, string(s.outcome)):
-		p.terse(s, indent, c, word)
+		if p.StateTabular {
+			p.tabular(s, indent, c, word)
+		} else {
+			p.terse(s, indent, c, word)
+		}
 	case layout == "filter" && slices.Contains(p.StateExclude, string(s.outcome)):
 	default:
 		p.full(s, indent, c)
@@ -88,6 +92,16 @@ func (p *page) terse(s state, indent int, c color, word string) {
 		line += fmt.Sprintf(" - Started: %s - Duration: %s ms", s.Text("start_time"), s.Text("duration"))
 	}
 	p.line(indent+2, c, oneLine(line))
+	p.warnings(s, indent)
+}
+
+func (p *page) tabular(s state, indent int, c color, word string) {
+	module, function, _ := strings.Cut(s.function, ".")
+	line := fmt.Sprintf("%10s.%-10s %-7s   Name: %s", module, function, word, s.name)
+	if s.Has("start_time") {
+		line = fmt.Sprintf("%s [%7s ms] %s", s.Text("start_time"), s.Text("duration"), line)
+	}
+	p.line(indent, c, oneLine(line))
 	p.warnings(s, indent)
 }
 

@@ -24,11 +24,14 @@ type Options struct {
 	StateVerbose bool   // also show the states that were already right
 	// StateTerse and StateExclude hold the results (True, False, None) that the filter layout shortens or omits.
 	StateTerse, StateExclude []string
+	StateTabular             bool // put the terse lines in columns
+	// StateRuns says that the returns are those of a function that runs states.
+	StateRuns bool
 }
 
 // Formats returns the names of the outputters.
 func Formats() []string {
-	return []string{"highstate", "nested", "json", "yaml", "txt", "raw", "quiet"}
+	return []string{"highstate", "summary", "nested", "json", "yaml", "txt", "raw", "quiet"}
 }
 
 // StateOutputs returns the layouts of a state run.
@@ -86,6 +89,8 @@ func (o Options) format(v any) (string, error) {
 		p.nested(v, 0, "")
 	case o.Format == "txt":
 		p.text(returns)
+	case o.Format == "summary":
+		p.fleet(returns, 0)
 	case o.Format == "nested":
 		p.entries(returns, 0)
 	default:

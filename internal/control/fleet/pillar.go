@@ -28,6 +28,17 @@ func (j *job) servePillar(ctx context.Context, peer wire.Peer, request wire.Pill
 }
 
 func (j *job) compilePillar(ctx context.Context, grains *value.Dict, request engine.PillarRequest) (*value.Dict, error) {
+	compiled, err := j.renderPillar(ctx, grains, request, services{j.Ask})
+	for _, fault := range compiled.Faults {
+		j.log.Error("pillar: " + fault.Error())
+	}
+	if compiled.Data.Has("_errors") {
+		j.faulty.Store(true)
+	}
+	return compiled.Data, err
+}
+
+func (j *job) renderPillar(ctx context.Context, grains *value.Dict, request engine.PillarRequest, asked services) (pillar.Result, error) {
 	f := j.fleet
 	opts := f.ownOptions()
 	opts.Set("id", j.host.ID)
@@ -39,17 +50,11 @@ func (j *job) compilePillar(ctx context.Context, grains *value.Dict, request eng
 		}
 	}
 	compiling := f.ownJob(j.pillars, opts, grains)
-	compiling.Log, compiling.Controller = j.log, services{j.Ask}
+	compiling.Log, compiling.Controller = j.log, asked
 	defer compiling.End()
 	compiled, err := pillar.Compile(ctx, compiling, request)
 	j.secrets.add(compiled.Secrets)
-	for _, fault := range compiled.Faults {
-		j.log.Error("pillar: " + fault.Error())
-	}
-	if compiled.Data.Has("_errors") {
-		j.faulty.Store(true)
-	}
-	return compiled.Data, err
+	return compiled, err
 }
 
 // claims returns a host's grains less every key that is the roster's to give.

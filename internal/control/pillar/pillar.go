@@ -11,6 +11,7 @@ import (
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/data"
+	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -22,6 +23,9 @@ type Result struct {
 	Secrets []string
 	// Faults gives the operator the detail of _errors. It may quote pillar, so mask it, and keep it from the host.
 	Faults []error
+	// Files are the top and SLS files that were rendered, and Targets all that the top files hold.
+	Files   []render.File
+	Targets []Target
 }
 
 // options are the master's options that bear on pillar.
@@ -65,6 +69,8 @@ type report struct {
 	errors  []string
 	faults  []error
 	secrets secrets
+	files   []render.File
+	targets []Target
 }
 
 // Compile compiles a host's pillar. The job's Files are the pillar roots, its Grains
@@ -88,7 +94,7 @@ func Compile(ctx context.Context, job *engine.Job, request engine.PillarRequest)
 		pillar.Set("_errors", c.errors)
 	}
 	slices.Sort(c.secrets.values)
-	return Result{Data: pillar, Secrets: slices.Compact(c.secrets.values), Faults: c.faults}, context.Cause(ctx)
+	return Result{Data: pillar, Secrets: slices.Compact(c.secrets.values), Faults: c.faults, Files: c.files, Targets: c.targets}, context.Cause(ctx)
 }
 
 func newCompiler(job *engine.Job, request engine.PillarRequest) (*compiler, error) {

@@ -208,20 +208,33 @@ func (c *compiler) findSLS(ctx context.Context, env, name string) (file render.F
 }
 
 func (c *compiler) render(ctx context.Context, file render.File) (any, error) {
+	document, err := c.renderDocument(ctx, file)
+	return document.Value, err
+}
+
+func (c *compiler) renderDocument(ctx context.Context, file render.File) (render.Document, error) {
 	renderer, err := c.job.Renderer(ctx)
 	if err != nil {
-		return nil, err
+		return render.Document{}, err
 	}
+	c.files = append(c.files, file)
 	document, err := renderer.Data(ctx, file)
 	c.secrets.addParsed(document.Value)
-	return document.Value, err
+	return document, err
 }
 
 // renderMapping renders a file that must hold a mapping, or nothing.
 func (c *compiler) renderMapping(ctx context.Context, file render.File) (*value.Dict, error) {
 	result, err := c.render(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	return mappingOf(file, result)
+}
+
+func mappingOf(file render.File, result any) (_ *value.Dict, err error) {
 	mapping, ok := result.(*value.Dict)
-	if err == nil && !ok && value.Truth(result) {
+	if !ok && value.Truth(result) {
 		err = source.Errorf(source.Pos{File: file.Path}, "must hold a mapping, not this %s", value.TypeName(result))
 	}
 	return mapping.Clone(), err

@@ -12,6 +12,7 @@ import (
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/match"
 	"github.com/pinch/pinch/internal/lang/render"
+	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -22,6 +23,12 @@ type target struct {
 	Kind          string `arg:"match" default:"compound"`
 	Order         int    `arg:"order"`
 	IgnoreMissing bool   `arg:"ignore_missing"`
+}
+
+// Target is a match expression of a top file, and where it is written.
+type Target struct {
+	Kind, Expr, Env string
+	Pos             source.Pos
 }
 
 // tree merges the SLS files that the top files give this host over pillar.
@@ -96,7 +103,11 @@ func (c *compiler) readTops(ctx context.Context, env string, targets []target) [
 
 // readTop adds one file's targets. A target that is written again replaces the earlier one, in its place.
 func (c *compiler) readTop(ctx context.Context, file render.File, targets []target) (_ []target, includes []string, _ error) {
-	top, err := c.renderMapping(ctx, file)
+	document, err := c.renderDocument(ctx, file)
+	if err != nil {
+		return targets, nil, err
+	}
+	top, err := mappingOf(file, document.Value)
 	if err != nil {
 		return targets, nil, err
 	}
@@ -114,6 +125,7 @@ func (c *compiler) readTop(ctx context.Context, file render.File, targets []targ
 			if err != nil {
 				return targets, nil, fmt.Errorf("under the target '%s', %w", value.Str(expr), err)
 			}
+			c.targets = append(c.targets, Target{t.Kind, t.expr, file.Env, document.KeyPos(entries, expr)})
 			if i := slices.IndexFunc(targets, func(old target) bool { return old.env == t.env && old.expr == t.expr }); i >= 0 {
 				targets[i] = t
 			} else {

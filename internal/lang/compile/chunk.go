@@ -57,13 +57,20 @@ func (c *Chunk) Low() *value.Dict {
 }
 
 // IsKeyword reports whether an argument is for the engine rather than for the state function.
-func IsKeyword(name string) bool {
-	switch name {
-	case "require_in", "watch_in", "onchanges_in", "onfail_in", "prereq_in", "listen_in", "use", "use_in", "onfail_stop",
-		"unless", "onlyif", "creates", "cmd_opts_exclude", "check_cmd", "retry", "failhard", "parallel", "aggregate",
-		"order", "name_order", "runas", "runas_password", "umask", "saltenv", "fire_event",
-		"reload_modules", "force_reload_modules", "reload_grains", "reload_pillar":
-		return true
+func IsKeyword(name string) bool { return slices.Contains(keywords, name) || IsRequisite(name) }
+
+var keywords = []string{
+	"require_in", "watch_in", "onchanges_in", "onfail_in", "prereq_in", "listen_in", "use", "use_in", "onfail_stop",
+	"unless", "onlyif", "creates", "cmd_opts_exclude", "check_cmd", "retry", "failhard", "parallel", "aggregate",
+	"order", "name_order", "runas", "runas_password", "umask", "saltenv", "fire_event",
+	"reload_modules", "force_reload_modules", "reload_grains", "reload_pillar",
+}
+
+// Keywords returns every argument that is for the engine.
+func Keywords() []string {
+	all := append(slices.Clone(keywords), string(Listen))
+	for _, kind := range orderingKinds() {
+		all = append(all, string(kind))
 	}
-	return IsRequisite(name)
+	return all
 }

@@ -23,6 +23,14 @@ func (e Errors) orNil() error {
 	return e
 }
 
+// Undeclared is the fault of naming a state that no file declares.
+type Undeclared struct {
+	Ref
+	error
+}
+
+func (u Undeclared) Unwrap() error { return u.error }
+
 // Messages returns one message for each fault in err.
 func Messages(err error) []string {
 	faults, ok := errors.AsType[Errors](err)

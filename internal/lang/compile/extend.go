@@ -3,6 +3,7 @@ package compile
 import (
 	"slices"
 
+	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -76,7 +77,7 @@ func (f *finder) target(extension *declaration, verb string, faults *Errors) *de
 		if hint == "" {
 			hint = "; is an include missing?"
 		}
-		faults.add(extension.pos, "cannot %s '%s': no state in this run has that ID or name%s", verb, ref, hint)
+		*faults = append(*faults, Undeclared{ref, source.Errorf(extension.pos, "cannot %s '%s': no state in this run has that ID or name%s", verb, ref, hint)})
 	}
 	return nil
 }

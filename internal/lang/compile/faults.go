@@ -45,7 +45,7 @@ func (g *Graph) NotFound(chunk *Chunk, arg string, ref Ref) error {
 	} else {
 		hint = g.suggestions.didYouMean(ref.Name, g.names.keys)
 	}
-	return source.Errorf(chunk.ArgPos(arg), "the requisite '%s' under '%s' was not found%s", ref, arg, hint)
+	return Undeclared{ref, source.Errorf(chunk.ArgPos(arg), "the requisite '%s' under '%s' was not found%s", ref, arg, hint)}
 }
 
 // cycles searches depth first, on a stack of its own. A prereq only previews its target, so it closes no cycle.

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -23,6 +24,16 @@ func (h *High) Compile(opts *value.Dict) ([]*Chunk, error) {
 	}
 	h.applyExclusions()
 	return h.Expand(), nil
+}
+
+// Survey is Compile for a linter: it goes on after a fault, and returns them all.
+func (h *High) Survey(opts *value.Dict) (chunks []*Chunk, faults Errors) {
+	for _, err := range []error{h.applyExtensions(), h.Verify(), h.reverseRequisites(disabledRequisites(opts))} {
+		found, _ := errors.AsType[Errors](err)
+		faults = append(faults, found...)
+	}
+	h.applyExclusions()
+	return h.Expand(), faults
 }
 
 func disabledRequisites(opts *value.Dict) map[string]bool {

@@ -66,13 +66,18 @@ func Parse(name, text string, options Options) (file *File, err error) {
 			if !ok {
 				panic(thrown)
 			}
-			file, err = nil, file.ErrorAt(fault.at, fault.err)
+			file, err = nil, file.ErrorAt(fault.at, Malformed{fault.err})
 		}
 	}()
 	p := parser{file: file, tokens: lex(text, options)}
 	file.Body, _ = p.statements(nil)
 	return file, nil
 }
+
+// Malformed is a fault in a template's text, whatever its variables hold.
+type Malformed struct{ error }
+
+func (m Malformed) Unwrap() error { return m.error }
 
 // fault unwinds the lexer and the parser to Parse.
 type fault struct {

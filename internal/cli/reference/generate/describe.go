@@ -1,0 +1,130 @@
+package main
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pinch/pinch/internal/cli/reference"
+	"github.com/pinch/pinch/internal/control/orchestrate"
+	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules"
+)
+
+// controllerModules share one Go package, whose comment describes none of them.
+var controllerModules = map[string]string{
+	"jobs":        "Reads the records of earlier runs.",
+	"manage":      "Tells which hosts can be reached.",
+	"orchestrate": "Reads what the earlier steps of an orchestration returned.",
+	"salt":        "The steps of an orchestration, which drive hosts from the controller.",
+}
+
+// describer gathers entries into their modules.
+type describer struct {
+	sources *sources
+	modules map[string]*reference.Module
+	homes   map[string][]string // for each module, the Go package of each entry
+}
+
+func describeAll(checkout string) (reference.Reference, error) {
+	d := describer{sources: newSources(checkout), modules: map[string]*reference.Module{}, homes: map[string][]string{}}
+	d.addRegistry(modules.Registry(), reference.Function, false)
+	d.addRegistry(engine.NewRegistry(orchestrate.Modules()...), reference.Function, true)
+	d.addRegistry(engine.NewRegistry(orchestrate.Runners()...), reference.Runner, false)
+	var all reference.Reference
+	for _, name := range slices.Sorted(maps.Keys(d.modules)) {
+		module := d.modules[name]
+		module.Text = cmp.Or(controllerModules[name], d.sources.packageComment(commonest(d.homes[name])))
+		all = append(all, *module)
+	}
+	return all, d.sources.failure
+}
+
+func commonest(items []string) string {
+	counts := map[string]int{}
+	for _, item := range items {
+		counts[item]++
+	}
+	return slices.MaxFunc(items, func(a, b string) int { return cmp.Compare(counts[a], counts[b]) })
+}
+
+func (d describer) addRegistry(registry *engine.Registry, functionKind reference.Kind, orchestration bool) {
+	for _, name := range registry.StateNames() {
+		state, _ := registry.State(name)
+		home := d.sources.ofType(state.Args)
+		d.add(home, state.Args, state.Limits, reference.Entry{
+			Name: name, Kind: reference.State, Orchestration: orchestration, Watches: state.Args.Implements(reflect.TypeFor[engine.Watcher]()),
+		})
+	}
+	for _, name := range registry.FunctionNames() {
+		function, _ := registry.Function(name)
+		home := d.sources.ofFunction(function.Impl)
+		d.add(home, function.Args, function.Limits, reference.Entry{Name: name, Kind: functionKind, Orchestration: orchestration, Pure: function.Pure})
+	}
+}
+
+func (d describer) add(home declaration, args reflect.Type, limits engine.Limits, entry reference.Entry) {
+	entry.Text = prose(home.comment, home.name)
+	entry.Refused, entry.Ignored = limits.Refused, limits.Ignored
+	signature := bind.SignatureOf(args)
+	params := slices.Clone(signature.Params)
+	for _, rest := range []*bind.Param{signature.Variadic, signature.Extra} {
+		if rest != nil {
+			params = append(params, *rest)
+		}
+	}
+	// In the order of the fields, which is that of positional arguments.
+	slices.SortFunc(params, func(a, b bind.Param) int { return slices.Compare(a.Field.Index, b.Field.Index) })
+	for _, param := range params {
+		entry.Arguments = append(entry.Arguments, argument(param, d.sources.fieldComment(home, args, param.Field.Index)))
+	}
+
+	name, _, _ := strings.Cut(entry.Name, ".")
+	if d.modules[name] == nil {
+		d.modules[name] = &reference.Module{Name: name}
+	}
+	d.modules[name].Entries = append(d.modules[name].Entries, entry)
+	d.homes[name] = append(d.homes[name], home.pkg)
+}
+
+func argument(param bind.Param, comment string) reference.Arg {
+	arg := reference.Arg{
+		Name: param.Name, Aliases: param.Aliases, Required: param.Required, Default: param.Default, Text: prose(comment, param.Field.Name),
+	}
+	if !strings.HasPrefix(param.Name, "*") {
+		arg.Type = typeName(param.Field.Type)
+	}
+	if arg.Type == "boolean" {
+		arg.Default = capitalised(arg.Default)
+	}
+	return arg
+}
+
+// typeName is empty for an argument that takes several types, which its comment describes.
+func typeName(t reflect.Type) string {
+	switch {
+	case t == reflect.TypeFor[*value.Dict]():
+		return "mapping"
+	case t == reflect.TypeFor[*value.List]():
+		return "list"
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[bind.Unmarshaler]()):
+		return ""
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return typeName(t.Elem())
+	case reflect.Slice:
+		return "list"
+	case reflect.String:
+		return "text"
+	case reflect.Bool:
+		return "boolean"
+	case reflect.Interface:
+		return ""
+	}
+	return "number"
+}

@@ -1,0 +1,139 @@
+package lint
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/jinja/py"
+	"github.com/pinch/pinch/internal/lang/render"
+	"github.com/pinch/pinch/internal/lang/source"
+	"github.com/pinch/pinch/internal/lang/value"
+)
+
+// need is something that only a real run can get. As an error, it ends a rendering at the place that asked.
+type need string
+
+func (n need) Error() string { return string(n) }
+
+// offline stands in for all that a host would answer.
+type offline struct {
+	grains  *value.Dict
+	unknown []string // the grains that the host may have, and that are neither cached nor given
+	// strict ends a rendering at the first need. Otherwise each gets None, and is listed in needs.
+	strict bool
+	needs  []need
+}
+
+func newOffline(grains *value.Dict) *offline {
+	return &offline{grains: grains, unknown: unknownGrains(grains)}
+}
+
+// insist has the next need fail. It is for templates alone, which catch what a grain raises.
+func (o *offline) insist() { o.reset(true) }
+
+// guess has each need get None.
+func (o *offline) guess() { o.reset(false) }
+
+func (o *offline) reset(strict bool) {
+	o.strict, o.needs = strict, nil
+	for _, name := range o.unknown {
+		o.grains.SetLazy(name, func() any {
+			o.raise(need(fmt.Sprintf("the grain '%s', which is neither cached nor given", name)))
+			return nil
+		})
+	}
+}
+
+func (o *offline) lack(needed need) error {
+	if o.strict {
+		return needed
+	}
+	if !slices.Contains(o.needs, needed) {
+		o.needs = append(o.needs, needed)
+	}
+	return nil
+}
+
+// raise is lack for what a template reads rather than calls.
+func (o *offline) raise(needed need) {
+	if err := o.lack(needed); err != nil {
+		py.Raise("%w", err)
+	}
+}
+
+// confine returns a copy of a job that can neither look at this machine nor run the tree's own code.
+func (o *offline) confine(job *engine.Job) *engine.Job {
+	var standIns []engine.Module
+	for _, name := range job.Registry.FunctionNames() {
+		if function, _ := job.Registry.Function(name); !function.Pure {
+			module, _, _ := strings.Cut(name, ".")
+			standIns = append(standIns, engine.Module{Name: module, Functions: []engine.Function{o.standIn(name, function)}})
+		}
+	}
+	confined := *job
+	confined.Registry = job.Registry.With(standIns...)
+	confined.Stages = maps.Clone(job.Stages)
+	if confined.Stages == nil {
+		confined.Stages = map[string]render.Stage{}
+	}
+	confined.Stages["py"] = func(context.Context, render.File, any, string) (any, error) {
+		return nil, need("Python code, which lint does not run")
+	}
+	return &confined
+}
+
+func (o *offline) standIn(name string, function engine.Function) engine.Function {
+	original := function.Call
+	function.Call = func(ctx context.Context, job *engine.Job, args value.Args) (any, error) {
+		if readsTree(name, args) {
+			return original(ctx, job, args)
+		}
+		if err := admit(function, args.Named); err != nil {
+			return nil, err
+		}
+		return nil, o.lack(need(name + ", which needs the live host"))
+	}
+	return function
+}
+
+// admit checks the names of a call's arguments, without calling.
+func admit(function engine.Function, named *value.Dict) error {
+	signature := bind.SignatureOf(function.Args)
+	for _, name := range named.Names() {
+		if signature.Extra == nil && !signature.Has(name) && !slices.Contains(slices.Concat(function.Refused, function.Ignored), name) {
+			return fmt.Errorf("has no argument '%s'%s", name, source.DidYouMean(name, signature.Names()))
+		}
+	}
+	return function.Admit(named)
+}
+
+// readsTree reports whether a call is pure although its function is not, because it is about no file of the host's.
+func readsTree(function string, args value.Args) bool {
+	path := args.Named.Text("path")
+	if len(args.Positional) > 0 {
+		path = value.Str(args.Positional[0])
+	}
+	inTree := strings.HasPrefix(path, "salt://")
+	return function == "cp.get_file_str" && inTree || function == "slsutil.renderer" && (inTree || path == "")
+}
+
+// controller answers with one pillar, and reaches no other host.
+type controller struct {
+	*offline
+	pillar *value.Dict
+}
+
+func (o *offline) controller(pillar *value.Dict) controller { return controller{o, pillar} }
+
+func (c controller) Pillar(context.Context, engine.PillarRequest) (*value.Dict, error) {
+	return c.pillar, nil
+}
+
+func (c controller) Ask(_ context.Context, service string, _ value.Args) (any, error) {
+	return nil, c.lack(need(service + ", which needs live hosts"))
+}
