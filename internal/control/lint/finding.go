@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/lang/source"
@@ -133,12 +134,23 @@ func innermost(err error) *source.Error {
 
 // locate returns where a file of a tree is: in its environment if it is there, else in any.
 func locate(roots config.Roots, env, name string) string {
+	return filepath.Join(rootOf(roots, env, name), filepath.FromSlash(name))
+}
+
+// inFormula reports whether a file's root is a published formula.
+func inFormula(roots config.Roots, env, name string) bool {
+	root := rootOf(roots, env, name)
+	_, err := os.Stat(filepath.Join(root, "FORMULA"))
+	return root != "" && (err == nil || strings.HasSuffix(root, "-formula"))
+}
+
+func rootOf(roots config.Roots, env, name string) string {
 	own := slices.DeleteFunc(slices.Clone(roots), func(root config.Root) bool { return root.Env != env })
 	for _, root := range append(own, roots...) {
 		path := filepath.Join(root.Dir, filepath.FromSlash(name))
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			return path
+			return root.Dir
 		}
 	}
-	return name
+	return ""
 }

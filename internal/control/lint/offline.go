@@ -24,9 +24,9 @@ func (n need) Error() string { return string(n) }
 type offline struct {
 	grains  *value.Dict
 	unknown []string // the grains that the host may have, and that are neither cached nor given
-	// strict ends a rendering at the first need. Otherwise each gets None, and is listed in needs.
-	strict bool
-	needs  []need
+	// strict ends a rendering at the first need. Otherwise each gets None (with mapping, a call gets {}), and is listed in needs.
+	strict, mapping bool
+	needs           []need
 }
 
 func newOffline(grains *value.Dict) *offline {
@@ -40,7 +40,7 @@ func (o *offline) insist() { o.reset(true) }
 func (o *offline) guess() { o.reset(false) }
 
 func (o *offline) reset(strict bool) {
-	o.strict, o.needs = strict, nil
+	o.strict, o.mapping, o.needs = strict, false, nil
 	for _, name := range o.unknown {
 		o.grains.SetLazy(name, func() any {
 			o.raise(need(fmt.Sprintf("the grain '%s', which is neither cached nor given", name)))
@@ -96,7 +96,11 @@ func (o *offline) standIn(name string, function engine.Function) engine.Function
 		if err := admit(function, args.Named); err != nil {
 			return nil, err
 		}
-		return nil, o.lack(need(name + ", which needs the live host"))
+		err := o.lack(need(name + ", which needs the live host"))
+		if o.mapping {
+			return value.NewDict(), err
+		}
+		return nil, err
 	}
 	return function
 }

@@ -80,9 +80,11 @@ var statement = regexp.MustCompile(`(?s)\{%[-+]?\s*(?:if|elif|for|set|include|im
 
 // checkClaims warns where a host could get pillar that is not its own by lying about a grain.
 func (c *checker) checkClaims(compiled pillar.Result) {
+	warned := map[[3]string]bool{}
 	warn := func(env string, pos source.Pos, what string, grains []string) {
 		for _, grain := range grains {
-			if c.Claimable(grain) {
+			if key := [...]string{pos.File, what, grain}; c.Claimable(grain) && !warned[key] {
+				warned[key] = true
 				c.reportIn(c.Config.PillarRoots, env, Warning, kindClaim, source.Errorf(pos,
 					"%s on the grain '%s', which any host can claim; if that pillar is secret, set the grain in the roster or match on IDs", what, grain))
 			}

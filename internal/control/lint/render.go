@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/pinch/pinch/internal/lang/compile"
 	"github.com/pinch/pinch/internal/lang/jinja/syntax"
 	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/source"
@@ -32,7 +31,11 @@ func (c *checker) Data(ctx context.Context, file render.File) (render.Document, 
 	err := c.render(ctx, file, attempt)
 	read.doubtful = err != nil
 	if _, needy := errors.AsType[need](err); needy {
-		err = c.renderGuessing(ctx, attempt)
+		if err = c.renderGuessing(ctx, file, attempt); err != nil {
+			c.offline.mapping = true
+			err = c.renderGuessing(ctx, file, attempt)
+			c.offline.mapping = false
+		}
 	}
 	if file.SLS != "" || read.doubtful {
 		c.sources[file.Path] = read
@@ -64,16 +67,53 @@ func (c *checker) render(ctx context.Context, file render.File, attempt func(*re
 	return err
 }
 
-func (c *checker) renderGuessing(ctx context.Context, attempt func(*render.Renderer) error) error {
+// renderGuessing reports only a fault that no guess can have caused.
+func (c *checker) renderGuessing(ctx context.Context, file render.File, attempt func(*render.Renderer) error) error {
 	renderer, err := c.renderer(ctx)
 	if err != nil {
 		return err
 	}
 	err = attempt(renderer)
-	if isMalformed(err) {
-		c.report(Error, kindRender, err)
+	placed := innermost(err)
+	switch text := string(file.Text); {
+	case placed == nil:
+	case isMalformed(err):
+		c.reportIn(c.Config.FileRoots, file.Env, Error, kindRender, err)
+	case file.SLS == "" || placed.Pos.File != file.Path:
+	case lacking.MatchString(placed.Err.Error()) && !c.custom.provides(customFunctions, firstQuoted(err.Error()), false):
+		severity := Error
+		if branching.MatchString(text) && !strings.Contains(placed.Err.Error(), "did you mean") {
+			severity = Unknown
+		}
+		c.reportIn(c.Config.FileRoots, file.Env, severity, kindUnsupported, err)
+	case isNeverSet(text, placed), isBadYAML(ctx, renderer, file, placed):
+		c.reportIn(c.Config.FileRoots, file.Env, Error, kindRender, err)
 	}
 	return err
+}
+
+var (
+	branching = regexp.MustCompile(`\{%[-+]?\s*if\b`)
+	undefined = regexp.MustCompile(`^'(\w+)' is undefined`)
+)
+
+// isNeverSet reports whether a fault is about a variable that no statement of the file could give a value.
+func isNeverSet(text string, fault *source.Error) bool {
+	found := undefined.FindStringSubmatch(fault.Err.Error())
+	return found != nil && !regexp.MustCompile(`\{%[-+]?\s*(?:set|for|with|macro|call|from|import|load)[^%]*\b`+found[1]+`\b`).MatchString(text)
+}
+
+// isBadYAML reports whether a fault comes after Jinja, and from lines that have none.
+func isBadYAML(ctx context.Context, renderer *render.Renderer, file render.File, fault *source.Error) bool {
+	if strings.HasPrefix(string(file.Text), "#!") || strings.Contains(fault.Err.Error(), "conflicting ID") {
+		return false
+	}
+	lines := strings.Split(string(file.Text), "\n")
+	if at := fault.Pos.Line; at == 0 || at > len(lines) || strings.Contains(strings.Join(lines[max(at-2, 0):at], ""), "{{") {
+		return false
+	}
+	_, err := renderer.Text(ctx, "jinja", file)
+	return err == nil
 }
 
 func (c *checker) renderer(ctx context.Context) (*render.Renderer, error) {
@@ -110,56 +150,4 @@ func (c *checker) judge(err error) (Severity, Kind, error) {
 		return Unknown, kindLive, source.Errorf(placed.Pos, "with the pillar that could be compiled, %w", placed.Err)
 	}
 	return Error, kindRender, err
-}
-
-// reportCompiled reports the compiler's faults, less those that may come from a guess.
-func (c *checker) reportCompiled(kind Kind, err error) {
-	faults, many := errors.AsType[compile.Errors](err)
-	if !many && err != nil {
-		faults = compile.Errors{err}
-	}
-	for _, fault := range faults {
-		in := c.sourceOf(fault)
-		absent, isAbsent := errors.AsType[compile.Undeclared](fault)
-		switch text := fault.Error(); {
-		case isAbsent && (c.mayDeclare(absent.Ref) || !in.spellsOut(absent.Name)):
-			c.report(Unknown, kindRequisite, source.Errorf(innermost(fault).Pos, "'%s' may be declared by a file that could not be fully rendered", absent.Ref))
-		case isAbsent:
-			c.report(Error, kindRequisite, fault)
-		case strings.Contains(text, "recursive requisite"):
-			c.report(Error, kindCycle, fault)
-		case in.doubtful && !in.spellsOut(firstQuoted(text)):
-		default:
-			c.report(Error, kind, fault)
-		}
-	}
-}
-
-// firstQuoted returns the word that a message is about.
-func firstQuoted(message string) string {
-	_, rest, _ := strings.Cut(message, " '")
-	word, _, _ := strings.Cut(rest, "'")
-	return word
-}
-
-// sourceOf returns the file of a fault. One in a macro's file is doubtful if any file is.
-func (c *checker) sourceOf(fault error) *sls {
-	if placed := innermost(fault); placed != nil && c.sources[placed.Pos.File] != nil {
-		return c.sources[placed.Pos.File]
-	}
-	unread := &sls{}
-	for _, read := range c.sources {
-		unread.doubtful = unread.doubtful || read.doubtful && strings.Contains(read.text, "import")
-	}
-	if placed := innermost(fault); placed != nil && placed.Pos.File == c.job.Opts.Text("state_top") {
-		unread.doubtful = false
-	}
-	return unread
-}
-
-func (c *checker) envOf(fault error) string { return c.sourceOf(fault).env }
-
-// spellsOut reports whether a word is the file's own, rather than the result of a guess.
-func (s *sls) spellsOut(word string) bool {
-	return !s.doubtful || word != "" && !strings.Contains(word, "None") && strings.Contains(s.text, word)
 }

@@ -100,7 +100,7 @@ func (s state) find(ctx context.Context, arg string, urls []string) []render.Fil
 }
 
 func (s state) mayBeGuess(url string) bool {
-	return !s.file.spellsOut(path.Base(url)) || s.file.doubtful && strings.Contains(url, "None")
+	return !s.file.spellsOut(path.Base(url)) || s.file.doubtful && showsGuess(url)
 }
 
 // gravity is the severity of a fault that shows only when the state does its work.
@@ -161,7 +161,7 @@ func (s state) checkTemplate(ctx context.Context, file render.File) string {
 	before := len(s.findings)
 	if s.file.doubtful {
 		// Its variables may be guesses, so only its syntax counts. A fault is reported on the way.
-		_ = s.renderGuessing(ctx, attempt)
+		_ = s.renderGuessing(ctx, file, attempt)
 	} else if s.render(ctx, file, attempt) != nil && s.findings[before].Severity == Error {
 		s.findings[before].Severity = s.gravity()
 	}

@@ -67,7 +67,7 @@ func (s state) lacks(pos source.Pos, what, name string, known []string) {
 		return
 	}
 	hint := source.DidYouMean(name, known)
-	if s.file.doubtful && misspelling(name, known) == "" && strings.Contains(s.file.text, "if ") {
+	if s.file.doubtful && misspelling(name, known) == "" && branching.MatchString(s.file.text) {
 		s.flag(Unknown, kindUnsupported, pos, "the %s '%s' is not available, and this host may or may not get it%s", what, name, hint)
 	} else {
 		s.flag(Error, kindUnsupported, pos, "the %s '%s' is not available%s", what, name, hint)
@@ -89,9 +89,13 @@ func (s state) checkArguments(templates string) {
 		passedOn := s.signature.Extra != nil && !s.signature.Has("template")
 		switch meant := misspelling(arg, known); {
 		case meant != "" && !s.isAnyArgument(arg) && (!passedOn || compile.IsKeyword(meant) || s.Module != "module"):
-			s.flag(Error, kindArgument, s.ArgPos(arg), "%s has no argument '%s'; did you mean '%s'?", name, arg, meant)
+			severity := Error
+			if inFormula(s.Config.FileRoots, s.Env, s.ArgPos(arg).File) {
+				severity = Warning // the formula has always run without it, and is not the operator's to mend
+			}
+			s.flag(severity, kindArgument, s.ArgPos(arg), "%s has no argument '%s'; did you mean '%s'?", name, arg, meant)
 		case !passedOn && !value.Truth(s.Args.Get("template")):
-			s.flag(Warning, kindArgument, s.ArgPos(arg), "%s has no argument '%s', so it has no effect%s", name, arg, source.DidYouMean(arg, known))
+			s.flag(Warning, kindArgument, s.ArgPos(arg), "%s has no argument '%s', so it has no effect%s", name, arg, source.DidYouMean(arg, []string{meant}))
 		}
 	}
 }
