@@ -31,7 +31,7 @@ func (f *Fleet) Select(ctx context.Context, target roster.Target) (*Selection, e
 		return nil, err
 	}
 	learn := v.remembered
-	if f.refreshing() {
+	if value.Truth(options.Get("refresh_cache")) {
 		learn = v.refreshed
 	}
 	picked, err := v.pick(ctx, target, learn)
@@ -85,8 +85,6 @@ func (v *view) selection(target roster.Target, hosts []roster.Host) *Selection {
 	}
 	return &Selection{Hosts: hosts, target: target, view: v}
 }
-
-func (f *Fleet) refreshing() bool { return value.Truth(f.Config.Options.Get("refresh_cache")) }
 
 // remembered returns the grains that hosts claimed in earlier runs.
 func (v *view) remembered(_ context.Context, hosts []roster.Host) ([]roster.Facts, error) {

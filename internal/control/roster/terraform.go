@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -59,6 +60,9 @@ func currentState(ctx context.Context, c *config.Config, dir string) (path strin
 		return "", nil, fmt.Errorf("reading the state of %s: %w", dir, err)
 	}
 	state, err = script.Run(ctx, dir, nil, tool, "state", "pull")
+	if err == nil && len(bytes.TrimSpace(state)) == 0 {
+		err = fmt.Errorf("the backend of %s has no state yet: apply first", dir)
+	}
 	return cmp.Or(path, dataDir), state, err
 }
 

@@ -30,8 +30,8 @@ func expand(pattern string) (names []string, port int, err error) {
 		}
 		pattern = parts[1]
 	}
-	if pattern == "" || pattern == "---" || strings.ContainsAny(pattern, "=,") || strings.HasSuffix(pattern, ":") && !strings.HasSuffix(pattern, "::") {
-		return nil, 0, errors.New("that is not a name or an address; is a section's heading missing, or is this file YAML?")
+	if pattern == "" || pattern == "---" || strings.Contains(pattern, ",") || strings.HasSuffix(pattern, ":") && !strings.HasSuffix(pattern, "::") {
+		return nil, 0, errors.New("that is not one name or address")
 	}
 	names, err = nodeset.Product(pattern, expandRange)
 	return names, port, err

@@ -72,6 +72,9 @@ func (t *tree) readListing(listing *value.Dict, pos source.Pos) ([]string, error
 			g.adopt(t.group(child, pos))
 		}
 		for _, host := range listed.Hosts {
+			if host == "" {
+				return nil, source.Errorf(pos, "the group '%s' has a host with no name", name)
+			}
 			hosts.Add(host)
 			t.addHost(g, host, pos).Vars.Update(listing.Dict("_meta").Dict("hostvars").Dict(host))
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pinch/pinch/internal/control/roster/nodeset"
 	"github.com/pinch/pinch/internal/lang/bind"
@@ -67,6 +68,9 @@ func (t *tree) addHost(g *group, name string, pos source.Pos) *member {
 
 // addPattern puts in a group the hosts of a pattern, such as web[1:3]:2222.
 func (t *tree) addPattern(g *group, pattern string, vars *value.Dict, pos source.Pos) error {
+	if name, _, found := strings.Cut(pattern, "="); found { // the rest may be a password
+		return source.Errorf(pos, "the variable %s needs a host before it, or a section such as [%s:vars]", name, g.name)
+	}
 	names, port, err := expand(pattern)
 	if err != nil {
 		return source.Errorf(pos, "the host '%s': %w", pattern, err)

@@ -1,0 +1,1 @@
+ƒ¤name¤backªpublic_ips«private_ips¨10.1.0.8

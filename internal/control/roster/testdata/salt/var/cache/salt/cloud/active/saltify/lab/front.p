@@ -1,0 +1,1 @@
+„¤name¥front§profile¥smallªpublic_ips‘«203.0.113.7«private_ips‘¨10.1.0.7

@@ -1,0 +1,1 @@
+ƒ¤name§stoppedªpublic_ips«private_ips

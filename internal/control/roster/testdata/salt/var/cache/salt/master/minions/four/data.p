@@ -1,0 +1,1 @@
+Ç¶grainsÉ¢os¶Fedora§ipv4î©127.0.0.1¨192.168.1.20©10.0.0.10®10.0.0.9§ipv6ë£::1¶pillarÅ§tier£tin

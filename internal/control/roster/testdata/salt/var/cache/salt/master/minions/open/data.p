@@ -1,0 +1,1 @@
+‚¦grainsƒ¢os¦Debian¤ipv4’©127.0.0.1§8.8.8.8¤ipv6¦pillar€
