@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -44,7 +45,22 @@ func readAnsible(ctx context.Context, from Source) (*Inventory, error) {
 		}
 		inventory.Hosts = append(inventory.Hosts, host)
 	}
+	warnOfLetterCase(from.Log, read.Hosts)
 	return inventory, nil
+}
+
+// warnOfLetterCase names, once each, the variables that would be about the connection if they were in lower case.
+func warnOfLetterCase(log *slog.Logger, hosts []ansible.Host) {
+	checked := map[string]bool{}
+	for _, host := range hosts {
+		for _, name := range host.Vars.Names() {
+			lower := strings.ToLower(name)
+			if lower != name && !checked[name] && slices.ContainsFunc(ansibleFields, func(pair [2]string) bool { return "ansible_"+pair[0] == lower }) {
+				log.Warn(fmt.Sprintf("the variable %s has no effect on the connection; did you mean '%s'?", name, lower), "host", host.Name)
+			}
+			checked[name] = true
+		}
+	}
 }
 
 func ansibleEntry(ctx context.Context, from Source, entry ansible.Host) (*value.Dict, error) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/lang/bind"
@@ -137,13 +138,18 @@ func (s Source) rosterFile() string {
 	return s.path("roster_file", filepath.Join(s.Config.Dir, "roster"))
 }
 
-// readText returns the text of the file that an option names.
-func readText(path, option string) (string, error) {
+// readOpenSSH returns the text of the file that an option names.
+func readOpenSSH(path, option string) (string, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return "", unreadable(err, option)
 	}
-	return source.Text(data), nil
+	text := source.Text(data)
+	if before, _, found := strings.Cut(text, "\r"); found {
+		pos := source.Pos{File: path, Line: 1 + strings.Count(before, "\n")}
+		return "", source.Errorf(pos, "a line ends in CR alone, which OpenSSH does not read as its end: save the file with LF")
+	}
+	return text, nil
 }
 
 func unreadable(err error, option string) error {

@@ -15,7 +15,7 @@ var keyType = regexp.MustCompile(`^(?:(?:ssh|ecdsa|sk|rsa|x509v3|webauthn)-\S+|\
 
 func readKnownHosts(_ context.Context, from Source) (*Inventory, error) {
 	path := from.path("ssh_known_hosts_file", "~/.ssh/known_hosts")
-	text, err := readText(path, "ssh_known_hosts_file")
+	text, err := readOpenSSH(path, "ssh_known_hosts_file")
 	if err != nil {
 		return nil, err
 	}

@@ -139,7 +139,7 @@ meek ansible_become=false ansible_become_user=app ansible_become_method=su
 here ansible_connection=local
 box ansible_connection=community.docker.docker ansible_user=app
 old ansible_become=true ansible_become_method=su
-locked
+locked Ansible_User=ann
 -- host_vars/far --
 domain: !unsafe example.com
 -- host_vars/locked/main.yml --
@@ -159,6 +159,7 @@ $ANSIBLE_VAULT;1.1;AES256
 	} {
 		f.want("roster: ansible", id, id+": {"+want+"}")
 	}
+	f.wantLogged("did you mean 'ansible_user'")
 	f.wantLogged("here.yml: it is encrypted")
 	f.wantError("roster: ansible", "", "old", "roster:6: the host 'old': its ansible_become_method is su")
 	f.wantError("roster: ansible", "", "locked", "ansible_password is encrypted")
@@ -171,6 +172,8 @@ func TestMalformedFilesNameTheLine(t *testing.T) {
 		{"ansible", "\nweb1 ansible_password='hunter2", "file:2: a quotation"},
 		{"ansible", "[web]\n[wbe:vars]\na=1", "file:2: the group 'wbe' has no section"},
 		{"ansible", "[a:children]\nb\n[b:children]\na", "among its own children"},
+		{"ansible", "a\r[all:vars]\ransible_user=ann # me", "file:3: here Ansible takes a comment"},
+		{"sshconfig", "\nHost a\rUser b", "file:2: a line ends in CR"},
 		{"ansible", "[web servers]", "file:1: a section's heading"},
 		{"ansible", "[web]\nansible_password=hunter2", "file:2: "},
 		{"ansible", "w[1:999][1:999]", "more than 100000"},

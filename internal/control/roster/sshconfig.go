@@ -26,7 +26,7 @@ var (
 // readSSHConfig only lists the names. The transport asks ssh what the configuration says of each.
 func readSSHConfig(_ context.Context, from Source) (*Inventory, error) {
 	path := from.path("ssh_config_file", "~/.ssh/config")
-	text, err := readText(path, "ssh_config_file")
+	text, err := readOpenSSH(path, "ssh_config_file")
 	if err != nil {
 		return nil, err
 	}

@@ -42,8 +42,11 @@ func readTerraform(ctx context.Context, from Source) (*Inventory, error) {
 }
 
 func readState(path string) ([]byte, error) {
-	text, err := readText(path, "--roster-file")
-	return []byte(text), err
+	state, err := os.ReadFile(path)
+	if err != nil {
+		return nil, unreadable(err, "--roster-file")
+	}
+	return state, nil
 }
 
 // currentState returns the state that Terraform would use in a folder, and a file to name in messages.

@@ -12,6 +12,9 @@ import (
 var (
 	heading   = regexp.MustCompile(`^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$`)
 	childName = regexp.MustCompile(`^([^:\]\s]+)\s*(?:#.*)?$`)
+	// oneWord matches the variables of the connection that cannot hold a trailingComment.
+	oneWord         = regexp.MustCompile(`^ansible_(?:ssh_|become_)?(?:host|port|user|private_key_file|become|method|connection)$`)
+	trailingComment = regexp.MustCompile(`\s[#;]`)
 	// uncommented matches a line up to the first # that is not quoted.
 	uncommented = regexp.MustCompile(`^(?:[^#'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*#`)
 )
@@ -28,7 +31,7 @@ type iniReader struct {
 
 func (t *tree) readINI(path, text string) error {
 	r := iniReader{tree: t, current: t.groups["ungrouped"], kind: "hosts", defined: map[*group]bool{}}
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(strings.ReplaceAll(text, "\r", "\n"), "\n") {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line[0] != ';' {
 			if err := r.readLine(line, source.Pos{File: path, Line: i + 1}); err != nil {
 				return err
@@ -56,7 +59,11 @@ func (r *iniReader) readLine(line string, pos source.Pos) error {
 		if !found {
 			return source.Errorf(pos, "expected name=value in [%s:vars]", r.current.name)
 		}
-		r.current.vars.Set(strings.TrimSpace(name), literal(strings.TrimSpace(text)))
+		name, v := strings.TrimSpace(name), literal(strings.TrimSpace(text))
+		if kept, _ := v.(string); oneWord.MatchString(name) && trailingComment.MatchString(kept) {
+			return source.Errorf(pos, "here Ansible takes a comment for part of %s: move it to a line of its own", name)
+		}
+		r.current.vars.Set(name, v)
 	case "children":
 		parts := childName.FindStringSubmatch(line)
 		if parts == nil {
