@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -186,7 +187,8 @@ func (f *flat) takeContainer(kind byte, depth int) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var items []any
+	const modest = 64 // the count is only a claim
+	items := slices.Grow([]any(nil), int(min(max(count, 0), modest)))
 	for i := range count {
 		item, err := f.take(depth + 1)
 		if isKey := kind == kindSet || kind == kindDict && i%2 == 0; err != nil || isKey && !value.Hashable(item) {

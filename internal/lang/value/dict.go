@@ -31,11 +31,12 @@ type lazy func() any
 // tombstone is the hash of a deleted entry.
 type tombstone struct{}
 
-const scanLimit = 8
+// scanLimit is above the size of a state's result, since a run holds many and an index would double each.
+const scanLimit = 14
 
 // NewDict returns a dict of alternating keys and values, each converted by Of.
 func NewDict(pairs ...any) *Dict {
-	dict := &Dict{}
+	dict := &Dict{entries: slices.Grow([]entry(nil), len(pairs)/2)}
 	for pair := range slices.Chunk(pairs, 2) {
 		dict.Set(pair[0], pair[1])
 	}
