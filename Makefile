@@ -5,7 +5,7 @@ AGENTS ?= linux-amd64 linux-arm64
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 PACKED := internal/control/agents/packed
 
-.PHONY: build agents install demo docs test lint
+.PHONY: build agents install demo docs test lint bench
 
 build: agents
 	$(GO_BUILD) -tags packed -o bin/ ./cmd/pinch
@@ -36,6 +36,11 @@ RACE = $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go tes
 # Tests on real hosts need root on Debian or Ubuntu. Elsewhere they skip, and say why.
 test: build
 	PINCH=$(CURDIR)/bin/pinch $(RACE) -trimpath -timeout 25m ./...
+
+# Measures the command on real hosts, as root. It takes some minutes; BENCH picks benchmarks by name.
+BENCH ?= .
+bench: build
+	PINCH=$(CURDIR)/bin/pinch go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h
 
 # Every platform that the source must type-check on, as OS/ARCH.
 PLATFORMS := linux/386 windows/amd64 darwin/arm64 freebsd/amd64
