@@ -27,7 +27,11 @@ type remoteFiles struct {
 	files    map[place]wire.File
 	listings map[place]tree.Listing
 	used     map[wire.FileQuery]bool
+	kept     int // bytes of content
 }
+
+// maxKept bounds the content that is remembered, which a large folder of small files would otherwise all become.
+const maxKept = 32 << 20
 
 type place struct{ env, path string }
 
@@ -122,9 +126,17 @@ func answer[T any](ctx context.Context, r *remoteFiles, query wire.FileQuery, re
 }
 
 func (r *remoteFiles) remember(bundle wire.Bundle) {
+	if r.kept > maxKept {
+		for where, file := range r.files {
+			file.Content = nil
+			r.files[where] = file
+		}
+		r.kept = 0
+	}
 	for _, file := range bundle.Files {
 		if old, ok := r.files[place{file.Env, file.Path}]; !ok || !whole(old) {
 			r.files[place{file.Env, file.Path}] = file
+			r.kept += len(file.Content)
 		}
 	}
 	for _, listing := range bundle.Listings {

@@ -6,36 +6,23 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
-	"sync"
 
 	"github.com/pinch/pinch/internal/lang/tree"
 	"github.com/pinch/pinch/internal/wire"
 )
 
-// What is sent unasked is bounded, since most of a large folder is never wanted.
-const (
-	folderEntries  = 2000
-	folderBytes    = 512 << 10
-	folderFileSize = 64 << 10
-	prefetchBytes  = 8 << 20
-)
+// prefetchBytes bounds what goes with a job.
+const prefetchBytes = 8 << 20
 
 // Serve adds the handlers that give one job the tree.
 func (t *Tree) Serve(handlers wire.Handlers) {
-	var sent sync.Map // the folders that this job has had
+	var guess guesser
 	wire.FetchFiles.Handle(handlers, func(_ context.Context, query wire.FileQuery) (wire.Bundle, error) {
 		b := bundler{Tree: t}
 		if err := b.answer(query); err != nil {
 			return wire.Bundle{}, err
 		}
-		// After NAME.sls, a host looks for NAME/init.sls.
-		folder, _, _ := strings.Cut(strings.TrimSuffix(query.Path, ".sls"), "/")
-		if listing, err := t.list(query.Env, folder, folderEntries); folder != "" && err == nil && len(listing.Files) > 0 {
-			if _, again := sent.LoadOrStore([2]string{query.Env, folder}, true); !again {
-				b.addFolder(query.Env, folder, listing)
-			}
-		}
+		guess.add(&b, query)
 		return b.Bundle, nil
 	})
 	wire.OpenFile.HandleStream(handlers, func(_ context.Context, _ wire.Peer, query wire.FileQuery) (tree.Info, func(*wire.Stream), error) {
@@ -94,21 +81,5 @@ func (b *bundler) addListing(env, dir string, listing tree.Listing) {
 	b.Listings = append(b.Listings, wire.Listing{Env: env, Dir: dir, Listing: listing})
 	for _, name := range listing.Files {
 		b.size += len(name)
-	}
-}
-
-// addFolder adds a formula's listing and its small files.
-func (b *bundler) addFolder(env, folder string, listing tree.Listing) {
-	b.addListing(env, folder, listing)
-	roots := b.dirs(env)
-	for _, name := range listing.Files {
-		for _, root := range roots {
-			if _, info, ok := b.locate(root, name); ok {
-				if info.Size() <= folderFileSize && b.size < folderBytes {
-					_ = b.answer(wire.FileQuery{Env: env, Path: name, Want: wire.WantContent}) // reported if it is asked for
-				}
-				break
-			}
-		}
 	}
 }
