@@ -26,6 +26,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/group"
 	"github.com/pinch/pinch/internal/modules/hashutil"
 	"github.com/pinch/pinch/internal/modules/hosts"
+	"github.com/pinch/pinch/internal/modules/httpquery"
 	"github.com/pinch/pinch/internal/modules/ini"
 	"github.com/pinch/pinch/internal/modules/iptables"
 	"github.com/pinch/pinch/internal/modules/kmod"
@@ -35,6 +36,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/match"
 	"github.com/pinch/pinch/internal/modules/mine"
 	"github.com/pinch/pinch/internal/modules/module"
+	"github.com/pinch/pinch/internal/modules/mount"
 	"github.com/pinch/pinch/internal/modules/mysql"
 	"github.com/pinch/pinch/internal/modules/network"
 	"github.com/pinch/pinch/internal/modules/pillar"
@@ -70,6 +72,8 @@ func Registry() *engine.Registry {
 		hosts.Module(),
 		hosts.States(),
 		cron.Module(),
+		httpquery.Module(),
+		mount.Module(),
 		git.Module(),
 		archive.Module(),
 		ini.Module(),

@@ -58,7 +58,7 @@ func Module() engine.Module {
 		module.States[i] = state.Refuses("password", "output_encoding")
 	}
 	for i, function := range module.Functions {
-		module.Functions[i] = function.Refuses("password", "output_encoding").Ignores("ignore_retcode", "saltenv")
+		module.Functions[i] = function.Refuses(append(function.Refused, "password", "output_encoding")...).Ignores("ignore_retcode", "saltenv")
 	}
 	return module
 }
