@@ -56,8 +56,11 @@ func (u *unpacker) write(ctx context.Context, e entry) error {
 		return err
 	}
 	if e.Kind == folder {
-		u.folders = append(u.folders, e)
-		return u.root.MkdirAll(e.path(), u.mode(e).Perm()|0o700)
+		err := u.root.MkdirAll(e.path(), u.mode(e).Perm()|0o700)
+		if err == nil {
+			u.folders = append(u.folders, e)
+		}
+		return err
 	}
 	// A file appears whole or not at all, and is never written through a link that had its name.
 	temporary := path.Join(path.Dir(e.path()), fmt.Sprintf(".pinch-%d-%p", os.Getpid(), u))
