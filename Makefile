@@ -1,6 +1,7 @@
 PREFIX ?= /usr/local
 # The platforms whose agents pinch carries, as OS-ARCH.
 AGENTS ?= linux-amd64 linux-arm64
+PROVIDER_VERSION ?= 0.1.0
 
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 PACKED := internal/control/agents/packed
@@ -8,7 +9,7 @@ PACKED := internal/control/agents/packed
 .PHONY: build agents install demo docs test lint bench
 
 build: agents
-	$(GO_BUILD) -tags packed -o bin/ ./cmd/pinch
+	$(GO_BUILD) -tags packed -o bin/ ./cmd/pinch ./cmd/terraform-provider-salt
 
 agents: $(AGENTS:%=agent-%)
 	@rm -f $(filter-out $(AGENTS:%=$(PACKED)/%.gz),$(wildcard $(PACKED)/*))
@@ -19,9 +20,14 @@ agent-%:
 	@mkdir -p $(PACKED)
 	GOOS= GOARCH= go run -trimpath ./internal/control/agents/pack bin/agents/$* $(PACKED)/$*.gz
 
+# `tofu init` and `terraform init` look for providers under share/terraform/plugins.
 install: build
 	install -d $(DESTDIR)$(PREFIX)/bin
-	install -m 755 bin/pinch $(DESTDIR)$(PREFIX)/bin/
+	install -m 755 bin/pinch bin/terraform-provider-salt $(DESTDIR)$(PREFIX)/bin/
+	set -e; for registry in registry.opentofu.org registry.terraform.io; do \
+		dir=$(DESTDIR)$(PREFIX)/share/terraform/plugins/$$registry/pinch/salt/$(PROVIDER_VERSION)/$$(go env GOOS)_$$(go env GOARCH); \
+		install -d $$dir; ln -f $(DESTDIR)$(PREFIX)/bin/terraform-provider-salt $$dir/ || install -m 755 bin/terraform-provider-salt $$dir/; \
+	done
 
 demo: build
 	go run ./internal/demo bin/pinch examples/quickstart
@@ -35,7 +41,7 @@ RACE = $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go tes
 
 # Tests on real hosts need root on Debian or Ubuntu. Elsewhere they skip, and say why.
 test: build
-	PINCH=$(CURDIR)/bin/pinch $(RACE) -trimpath -timeout 25m ./...
+	PINCH=$(CURDIR)/bin/pinch PINCH_PROVIDER=$(CURDIR)/bin/terraform-provider-salt $(RACE) -trimpath -timeout 25m ./...
 
 # Measures the command on real hosts, as root. It takes some minutes; BENCH picks benchmarks by name.
 BENCH ?= .

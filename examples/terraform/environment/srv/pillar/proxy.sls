@@ -1,0 +1,2 @@
+proxy:
+  cache_size: 10G

@@ -1,0 +1,5 @@
+base:
+  server:
+    - server
+  proxy:
+    - proxy

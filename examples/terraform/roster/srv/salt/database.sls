@@ -1,0 +1,7 @@
+database-settings:
+  file.managed:
+    - name: /etc/shop/database.conf
+    - makedirs: True
+    - contents: |
+        port = {{ pillar['database']['port'] }}
+        allow = {{ pillar['database']['clients'] | join(' ') }}

@@ -1,0 +1,7 @@
+base:
+  'role:database':
+    - match: grain
+    - database
+  'role:web':
+    - match: grain
+    - web
