@@ -7,7 +7,9 @@ import (
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/modules/aliases"
 	"github.com/pinch/pinch/internal/modules/alternatives"
+	"github.com/pinch/pinch/internal/modules/apache"
 	"github.com/pinch/pinch/internal/modules/archive"
+	"github.com/pinch/pinch/internal/modules/blockdev"
 	"github.com/pinch/pinch/internal/modules/cmd"
 	"github.com/pinch/pinch/internal/modules/config"
 	"github.com/pinch/pinch/internal/modules/cp"
@@ -21,6 +23,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/event"
 	"github.com/pinch/pinch/internal/modules/file"
 	"github.com/pinch/pinch/internal/modules/firewalld"
+	"github.com/pinch/pinch/internal/modules/gem"
 	"github.com/pinch/pinch/internal/modules/git"
 	"github.com/pinch/pinch/internal/modules/grains"
 	"github.com/pinch/pinch/internal/modules/group"
@@ -39,13 +42,16 @@ import (
 	"github.com/pinch/pinch/internal/modules/mount"
 	"github.com/pinch/pinch/internal/modules/mysql"
 	"github.com/pinch/pinch/internal/modules/network"
+	"github.com/pinch/pinch/internal/modules/npm"
 	"github.com/pinch/pinch/internal/modules/pillar"
+	"github.com/pinch/pinch/internal/modules/pip"
 	"github.com/pinch/pinch/internal/modules/pkg"
 	"github.com/pinch/pinch/internal/modules/pkgrepo"
 	"github.com/pinch/pinch/internal/modules/postgres"
 	"github.com/pinch/pinch/internal/modules/publish"
 	"github.com/pinch/pinch/internal/modules/random"
 	"github.com/pinch/pinch/internal/modules/saltutil"
+	"github.com/pinch/pinch/internal/modules/selinux"
 	"github.com/pinch/pinch/internal/modules/service"
 	"github.com/pinch/pinch/internal/modules/shadow"
 	"github.com/pinch/pinch/internal/modules/slsutil"
@@ -69,6 +75,10 @@ func Registry() *engine.Registry {
 		aliases.States(),
 		iptables.Module(),
 		firewalld.Module(),
+		gem.Module(),
+		npm.Module(),
+		selinux.Module(),
+		blockdev.Module(),
 		hosts.Module(),
 		hosts.States(),
 		cron.Module(),
@@ -122,5 +132,5 @@ func Registry() *engine.Registry {
 		status.Module(),
 		disk.Module(),
 	// one module a line
-	).With(slices.Concat(postgres.Modules(), mysql.Modules())...)
+	).With(slices.Concat(postgres.Modules(), mysql.Modules(), pip.Modules(), apache.Modules())...)
 }
