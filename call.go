@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/pinch/pinch/internal/control/fleet"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -36,12 +37,17 @@ type Named struct {
 // Selection is the hosts that a target picked.
 // Its runs read each file of the tree once and ask each peer once, so select again to see changes.
 type Selection struct {
-	fleet  *fleet.Fleet
+	fleet *fleet.Fleet
+	// One of these is set.
 	picked *fleet.Selection
+	onHub  *onHub
 }
 
 // Hosts returns the hosts' IDs, in the roster's order.
 func (s *Selection) Hosts() []string {
+	if s.onHub != nil {
+		return slices.Clone(s.onHub.hosts)
+	}
 	ids := make([]string, len(s.picked.Hosts))
 	for i, host := range s.picked.Hosts {
 		ids[i] = host.ID
@@ -53,12 +59,16 @@ func (s *Selection) Hosts() []string {
 // When ctx ends, or the loop is left, the hosts' running commands are killed.
 // The error is for a malformed call. A host's failure is in its result.
 func (s *Selection) Run(ctx context.Context, call Call) (iter.Seq[Result], error) {
-	run, err := call.forFleet(len(s.picked.Hosts))
+	run, err := call.forFleet(len(s.Hosts()))
+	if err != nil {
+		return nil, err
+	}
+	results, err := s.results(ctx, run)
 	if err != nil {
 		return nil, err
 	}
 	return func(yield func(Result) bool) {
-		for result := range s.fleet.Run(ctx, s.picked, run) {
+		for result := range results {
 			if !yield(Result(fleet.Seal(result))) {
 				return
 			}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/fleet"
+	"github.com/pinch/pinch/internal/control/hubclient"
 	"github.com/pinch/pinch/internal/control/roster"
 )
 
@@ -70,12 +71,16 @@ type Target struct {
 var ErrNoMatch = roster.ErrNoMatch
 
 // Select reads the roster, and returns the hosts that the target picks. It reaches none of them.
+// With the option roster: hub, the hub picks the hosts, and later runs the calls.
 func (c *Client) Select(ctx context.Context, target Target) (*Selection, error) {
+	if f := c.fleet(); hubclient.Chosen(f.Config) && f.Roster == nil {
+		return selectOnHub(ctx, f, roster.Target{Expr: target.Expr, Kind: target.Kind})
+	}
 	picked, err := c.fleet().Select(ctx, roster.Target{Expr: target.Expr, Kind: target.Kind})
 	if err != nil {
 		return nil, err
 	}
-	return &Selection{c.fleet(), picked}, nil
+	return &Selection{fleet: c.fleet(), picked: picked}, nil
 }
 
 // Local selects this machine, whatever the roster holds, as salt-call --local does.
@@ -84,5 +89,5 @@ func (c *Client) Local() (*Selection, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Selection{c.fleet(), picked}, nil
+	return &Selection{fleet: c.fleet(), picked: picked}, nil
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"sync"
 
 	"github.com/pinch/pinch/internal/agent/grains"
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/compile"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/logline"
@@ -19,6 +21,10 @@ var errKilled = errors.New("interrupted by the operator")
 
 // run runs one job, and reports on its stream.
 func (a *agent) run(ctx context.Context, peer wire.Peer, stream *wire.Stream, request wire.Job) {
+	if a.Track != nil {
+		defer a.Track()()
+		defer io.Copy(io.Discard, stream) //nolint:errcheck // any end will do
+	}
 	ctx, kill := context.WithCancelCause(ctx)
 	defer kill(nil)
 	news := reporter{stream}
@@ -34,7 +40,7 @@ func (a *agent) run(ctx context.Context, peer wire.Peer, stream *wire.Stream, re
 	})
 	job.Controller = controller{peer, job, make(chan struct{}, maxQuestions)}
 
-	result, err := execute(ctx, peer, job, request)
+	result, err := a.execute(ctx, peer, job, request)
 	job.End()
 	outcome := wire.Return{Value: wire.Value{Any: result.Value}, Code: result.Code, Used: files.usedQueries()}
 	outcome.Grains.Any, outcome.SlowGrains = splitGrains(job.Grains)
@@ -47,7 +53,7 @@ func (a *agent) run(ctx context.Context, peer wire.Peer, stream *wire.Stream, re
 	news.send(wire.Event{Return: &wire.Return{Code: 1, Error: err.Error(), Used: outcome.Used}})
 }
 
-func execute(ctx context.Context, peer wire.Peer, job *engine.Job, request wire.Job) (_ engine.Return, err error) {
+func (a *agent) execute(ctx context.Context, peer wire.Peer, job *engine.Job, request wire.Job) (_ engine.Return, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("internal error in %s, which is a bug in Pinch: %v", request.Function, fault)
@@ -64,7 +70,21 @@ func execute(ctx context.Context, peer wire.Peer, job *engine.Job, request wire.
 		return wire.Value{Any: known.Get(name)}, nil
 	})
 	defer peer.Serve(handlers)()
+	if function, ok := a.Functions[request.Function]; ok {
+		return function.call(ctx, request.Args.Unpack())
+	}
 	return job.Execute(ctx, request.Function, request.Args.Unpack())
+}
+
+func (f Function) call(ctx context.Context, args value.Args) (engine.Return, error) {
+	given, err := bind.Call[struct {
+		Test bool `arg:"test"`
+	}](args)
+	if err != nil {
+		return engine.Return{}, err
+	}
+	returned, err := f(ctx, given.Test)
+	return engine.Return{Value: returned}, err
 }
 
 // obey acts on the controller's signals. The channel that it returns is closed when the job should stop.

@@ -16,7 +16,14 @@ import (
 type Options struct {
 	// Stopping, once closed, has every job end after the state that it is on.
 	Stopping <-chan struct{}
+	// Functions are a service's own, by name.
+	Functions map[string]Function
+	// Track, if set, is called as a job starts, and what it returns once the controller has the result or is gone.
+	Track func() (done func())
 }
+
+// Function is a function of the agent itself. Its only argument is test, which makes it a preview.
+type Function func(ctx context.Context, preview bool) (any, error)
 
 // Serve runs the jobs that arrive on a stream, until that ends. A job that loses its
 // controller finishes the state that it is on; when ctx ends, that state is cut short too.

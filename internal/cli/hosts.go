@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pinch/pinch/internal/control/fleet"
+	"github.com/pinch/pinch/internal/control/hubclient"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -36,6 +37,9 @@ func (a *app) hostsCommand() *cobra.Command {
 
 // describe maps the ID of each targeted host to its resolved fields.
 func (w *workspace) describe(ctx context.Context, expr string) (*value.Dict, error) {
+	if hubclient.Chosen(w.Config) {
+		return w.describeOnHub(ctx, expr)
+	}
 	picked, err := w.pick(ctx, expr)
 	if err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ type exitError struct {
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 
 // linkedAs maps the names of Salt's programs to the commands that stand in for them.
-var linkedAs = map[string]string{"salt-ssh": "ssh", "salt-call": "call", "salt-run": "run"}
+var linkedAs = map[string]string{"salt-ssh": "ssh", "salt-call": "call", "salt-run": "run", "salt-key": "key"}
 
 // app is one invocation.
 type app struct {
@@ -88,6 +88,9 @@ func (a *app) rootCommand() *cobra.Command {
 		a.hostsCommand(),
 		a.lintCommand(),
 		a.docCommand(),
+		a.hubCommand(),
+		a.keyCommand(),
+		a.enrollCommand(),
 		a.initCommand(),
 		a.versionCommand(),
 	)

@@ -4,8 +4,6 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
-
-	"github.com/pinch/pinch/internal/control/orchestrate"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -42,8 +40,10 @@ func (a *app) runRunner(cmd *cobra.Command, words []string) error {
 	}
 	board := a.console.showProgress(0)
 	call.Progress = board.update
-	result := orchestrate.Run(cmd.Context(), w.Fleet, call)
-	board.close()
+	result, err := w.runRunner(cmd.Context(), call)
+	if board.close(); err != nil {
+		return err
+	}
 	switch {
 	case result.Err != nil:
 		a.console.notice("pinch: " + result.Err.Error())

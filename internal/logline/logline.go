@@ -69,3 +69,12 @@ func (h handler) Handle(_ context.Context, record slog.Record) error {
 	h.write(record.Level, line)
 	return nil
 }
+
+// Lowest returns the lowest level that a logger takes.
+func Lowest(ctx context.Context, log *slog.Logger) slog.Level {
+	level := Trace
+	for level < Quiet && !log.Enabled(ctx, level) {
+		level++
+	}
+	return level
+}

@@ -33,6 +33,13 @@ type Stream struct {
 
 // Send writes messages. It is safe for concurrent use.
 func (s *Stream) Send(messages ...any) error {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	return Write(s, messages...)
+}
+
+// Write writes messages to any byte stream.
+func Write(w io.Writer, messages ...any) error {
 	var frames []byte
 	for _, message := range messages {
 		data, err := encoding.Marshal(message)
@@ -44,14 +51,15 @@ func (s *Stream) Send(messages ...any) error {
 		}
 		frames = append(binary.BigEndian.AppendUint32(frames, uint32(len(data))), data...)
 	}
-	s.sending.Lock()
-	defer s.sending.Unlock()
-	_, err := s.Write(frames)
+	_, err := w.Write(frames)
 	return err
 }
 
 // Receive reads a message.
-func (s *Stream) Receive(message any) error { return receive(s, message, maxMessage) }
+func (s *Stream) Receive(message any) error { return Read(s, message) }
+
+// Read reads a message from any byte stream.
+func Read(r io.Reader, message any) error { return receive(r, message, maxMessage) }
 
 func receive(r io.Reader, message any, limit int) error {
 	var header [4]byte

@@ -84,5 +84,8 @@ func (j *job) mineSend(sent struct {
 	b := &j.fleet.bulletin
 	entry := offered{value: sent.Value, allowTarget: sent.AllowTarget, allowKind: sent.AllowKind, secrets: j.secrets.all()}
 	err := b.post(j.host.ID, value.Tuple{sent.Name, sent.Value, sent.AllowTarget}, func() { b.mine[[2]string{j.host.ID, sent.Name}] = entry })
+	if hub := j.fleet.Hub; hub != nil && err == nil {
+		err = hub.Mine().put(j.host.ID, sent.Name, entry)
+	}
 	return err == nil, err
 }

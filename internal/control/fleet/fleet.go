@@ -32,6 +32,8 @@ type Options struct {
 	Stopping <-chan struct{}
 	// Roster, if set, maps IDs to fields, and stands in for the configured roster.
 	Roster *value.Dict
+	// Hub is set for a fleet that runs within one.
+	Hub Hub
 }
 
 // Fleet is a Salt folder and its hosts, for the length of one run.

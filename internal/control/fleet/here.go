@@ -26,9 +26,10 @@ func (f *Fleet) RunHere(ctx context.Context, call Call, run func(*engine.Job) (e
 	}
 	host := roster.Host{ID: id + "_master"}
 	if !strings.HasPrefix(call.Function, "jobs.") {
-		call.record = f.beginRecord(jobs.Job{Function: "runner." + call.Function, Args: call.Args, Target: host.ID, Hosts: []string{host.ID}})
+		call.record = f.beginRecord(jobs.Job{User: call.User, Function: "runner." + call.Function, Args: call.Args, Target: host.ID, Hosts: []string{host.ID}})
 		defer f.endRecord(call.record)
 	}
+	call.announce()
 	j := f.newView(&roster.Inventory{}).newJob(ctx, host, call)
 	opts := f.ownOptions()
 	opts.Update(value.NewDict("id", host.ID, "__cli", "salt-run", "__role", "master", "pinch_lock", false))

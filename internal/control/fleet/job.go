@@ -39,7 +39,7 @@ type job struct {
 
 func (v *view) newJob(ctx context.Context, host roster.Host, call Call) *job {
 	j := &job{view: v, host: host, call: call, run: ctx}
-	level := lowestLevel(ctx, v.fleet.Log)
+	level := logline.Lowest(ctx, v.fleet.Log)
 	if call.record != nil {
 		level = min(level, slog.LevelInfo)
 	}
@@ -71,7 +71,7 @@ func (j *job) runOn(ctx context.Context, s *session) Result {
 		Args:     wire.PackArgs(call.Args),
 		Opts:     wire.Value{Any: f.hostOptions(j.host)},
 		Login:    engine.Login(s.conn.Login()),
-		LogLevel: lowestLevel(ctx, j.log),
+		LogLevel: logline.Lowest(ctx, j.log),
 		Files:    j.states.Prefetch(ctx, history.Queries),
 	})
 	if err != nil {
@@ -173,12 +173,4 @@ func (f *Fleet) hostOptions(host roster.Host) *value.Dict {
 	options.Set("id", host.ID)
 	options.Set("grains", grains)
 	return options
-}
-
-func lowestLevel(ctx context.Context, log *slog.Logger) slog.Level {
-	level := logline.Trace
-	for level < logline.Quiet && !log.Enabled(ctx, level) {
-		level++
-	}
-	return level
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,38 +52,48 @@ func once[T any](f *Fleet, known *sync.Map, key string, work func() T) func() T 
 // visit asks a host, over one connection, for its grains and all that it offers.
 func (v *view) visit(ctx context.Context, host roster.Host, preview bool) func() peer {
 	return once(v.fleet, &v.visits, host.ID, func() peer {
-		ask := func(call Call) Result {
-			call.answering, call.preview = true, preview
-			return v.runHost(ctx, host, call)
+		if p, ok := v.surveyElsewhere(ctx, host, preview); ok {
+			return p
 		}
-		_, release, err := v.fleet.acquire(ctx, host, Call{preview: preview})
-		defer release()
-		if err != nil {
-			return peer{err: err}
-		}
-		var learned atomic.Pointer[peer]
-		result := ask(Call{Function: "pillar.get", Args: value.NewArgs("mine_functions"), onPillar: func(request wire.PillarRequest, pillar *value.Dict) {
-			learned.Store(&peer{pillar: pillar, grains: v.trustedGrains(host, request, func(name string) (any, error) {
-				result := ask(Call{Function: "grains.get", Args: value.NewArgs(name)})
-				return result.Value, result.Err
-			})})
-		}})
-		if result.Failed() || learned.Load() == nil {
-			return peer{err: cmp.Or(result.Err, errors.New("its pillar has errors"))}
-		}
-		p := *learned.Load()
-		p.mine = map[string]offered{}
-		for name, definition := range v.mineFunctions(host, p.pillar).All() {
-			offer := mine.ParseOffer(value.Str(name), definition)
-			result := ask(Call{Function: offer.Function, Args: offer.Args})
-			entry := offered{value: result.Value, allowTarget: offer.AllowTarget, allowKind: offer.AllowKind, secrets: result.secrets.all()}
-			if result.Failed() {
-				entry.err = errors.New(result.Why())
-			}
-			p.mine[value.Str(name)] = entry
-		}
-		return p
+		return v.survey(ctx, host, preview)
 	})
+}
+
+func (v *view) survey(ctx context.Context, host roster.Host, preview bool) peer {
+	ask := func(call Call) Result {
+		call.answering, call.preview, call.here = true, preview, true
+		return v.runHost(ctx, host, call)
+	}
+	_, release, err := v.fleet.acquire(ctx, host, Call{preview: preview})
+	defer release()
+	if err != nil {
+		return peer{err: err}
+	}
+	var learned atomic.Pointer[peer]
+	result := ask(Call{Function: "pillar.get", Args: value.NewArgs("mine_functions"), onPillar: func(request wire.PillarRequest, pillar *value.Dict) {
+		learned.Store(&peer{pillar: pillar, grains: v.trustedGrains(host, request, func(name string) (any, error) {
+			result := ask(Call{Function: "grains.get", Args: value.NewArgs(name)})
+			return result.Value, result.Err
+		})})
+	}})
+	if result.Failed() || learned.Load() == nil {
+		return peer{err: cmp.Or(result.Err, errors.New("its pillar has errors"))}
+	}
+	p := *learned.Load()
+	p.mine = map[string]offered{}
+	for name, definition := range v.mineFunctions(host, p.pillar).All() {
+		offer := mine.ParseOffer(value.Str(name), definition)
+		result := ask(Call{Function: offer.Function, Args: offer.Args})
+		entry := offered{value: result.Value, allowTarget: offer.AllowTarget, allowKind: offer.AllowKind, secrets: result.secrets.all()}
+		if result.Failed() {
+			entry.err = errors.New(result.Why())
+		}
+		p.mine[value.Str(name)] = entry
+	}
+	if hub := v.fleet.Hub; hub != nil {
+		maps.Copy(p.mine, hub.Mine().of(host.ID))
+	}
+	return p
 }
 
 // mineFunctions returns a host's mine_functions: the roster's, over its pillar's, over the master's.

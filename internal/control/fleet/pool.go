@@ -32,6 +32,9 @@ func (f *Fleet) KeepConnections() {
 
 // acquire returns a connection to a host, and the function that gives it back.
 func (f *Fleet) acquire(ctx context.Context, host roster.Host, call Call) (*session, func(), error) {
+	if s, err := f.held(host); s != nil || err != nil {
+		return s, func() {}, err
+	}
 	p, fields := &f.pool, host.Fields
 	key := value.Repr(value.Tuple{
 		host.ID, fields.Get("host"), fields.Get("port"), fields.Get("user"), fields.Get("sudo"), fields.Get("sudo_user"), call.Shell == "",

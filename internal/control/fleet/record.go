@@ -28,7 +28,7 @@ func (f *Fleet) endRecord(record *jobs.Record) {
 }
 
 func (s *Selection) describe(call Call) jobs.Job {
-	job := jobs.Job{Function: call.Function, Args: call.Args, Target: s.target.Expr, TargetType: cmp.Or(s.target.Kind, "glob")}
+	job := jobs.Job{User: call.User, Function: call.Function, Args: call.Args, Target: s.target.Expr, TargetType: cmp.Or(s.target.Kind, "glob")}
 	if call.Shell != "" {
 		job.Function, job.Args = "ssh._raw", value.NewArgs(call.Shell)
 	}
@@ -45,11 +45,23 @@ func (s *Selection) describe(call Call) jobs.Job {
 
 // record stores a result with its secrets masked, even those that the operator asked to see.
 func (r Result) record(into *jobs.Record) {
+	if r.recorded {
+		return
+	}
 	stored := r.Value
 	if into != nil && r.secrets != nil && r.secrets.current() != nil {
 		stored = r.secrets.current().Value(stored)
 	}
 	into.Return(r.Host, stored, r.Code)
+}
+
+// announce tells the caller of a job that is about to start.
+func (c Call) announce() {
+	if c.Began != nil && c.record != nil {
+		c.Began(c.record.ID)
+	} else if c.Began != nil {
+		c.Began("")
+	}
 }
 
 // Replay shows a recorded log line.

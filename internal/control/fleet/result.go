@@ -17,7 +17,8 @@ type Result struct {
 	Code  int
 	Err   error // why the function gave no complete return
 
-	secrets *secrets // may be nil
+	secrets  *secrets // may be nil
+	recorded bool     // by another hub
 }
 
 // ErrCutOff is matched by the error of a job that started and never returned.

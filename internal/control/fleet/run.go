@@ -31,8 +31,14 @@ type Call struct {
 	Unrecorded bool
 	// Progress, if set, hears from any goroutine what each host is doing: "" once it is done.
 	Progress func(host, activity string)
+	// User is who the record names, if not this process's user.
+	User string
+	// Began, if set, hears the job's ID before any host starts: "" if it has no record.
+	Began func(id string)
 
 	record *jobs.Record
+	// here keeps a call from being passed to another hub.
+	here bool
 	// answering marks a call that a peer runs to answer others, and so may not ask in turn.
 	answering bool
 	// byOperator lifts the rules on what one host may learn of another.
@@ -69,6 +75,7 @@ func (f *Fleet) Run(ctx context.Context, picked *Selection, call Call) iter.Seq[
 			call.record = f.beginRecord(picked.describe(call))
 			defer f.endRecord(call.record)
 		}
+		call.announce()
 		ctx, cancel := context.WithCancel(ctx)
 		results := make(chan Result, f.maxProcs)
 		var next, failures atomic.Int64
@@ -127,6 +134,9 @@ func (v *view) runHost(ctx context.Context, host roster.Host, call Call) (result
 		return failure(codeConnection, errNotStarted)
 	}
 	call.Progress(host.ID, "connecting")
+	if result, ok := v.runElsewhere(ctx, host, call); ok {
+		return result
+	}
 	s, release, err := f.acquire(ctx, host, call)
 	defer release()
 	if err != nil {
@@ -138,7 +148,9 @@ func (v *view) runHost(ctx context.Context, host roster.Host, call Call) (result
 		}
 	}
 	call.Progress(host.ID, cmp.Or(call.Shell, call.Function))
-	if call.Shell != "" {
+	if call.Shell != "" && IsEnrolled(host) {
+		return v.shellByAgent(ctx, host, call, s)
+	} else if call.Shell != "" {
 		return s.shell(ctx, call.Shell)
 	}
 	j := v.newJob(ctx, host, call)

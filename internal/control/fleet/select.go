@@ -31,7 +31,10 @@ func (f *Fleet) Select(ctx context.Context, target roster.Target) (*Selection, e
 		return nil, err
 	}
 	learn := v.remembered
-	if value.Truth(options.Get("refresh_cache")) {
+	if f.Hub != nil {
+		learn = v.current
+	}
+	if value.Truth(options.Get("refresh_cache")) || target.Refresh {
 		learn = v.refreshed
 	}
 	picked, err := v.pick(ctx, target, learn)

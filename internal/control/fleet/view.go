@@ -3,6 +3,9 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 	"sync"
@@ -20,6 +23,8 @@ type view struct {
 	inventory *roster.Inventory
 	local     bool // as under salt-call
 	adding    bool // the selected host goes into the roster once it has been reached
+	// id and kind, which is the roster's, let another hub make the same view.
+	id, kind string
 	// ownGrains are the keys that the roster sets for any host, and that no host may claim.
 	ownGrains       *value.Set
 	states, pillars *files.Tree
@@ -40,7 +45,7 @@ func (s *Selection) Only(hosts []roster.Host) *Selection {
 }
 
 func (f *Fleet) newView(inventory *roster.Inventory) *view {
-	v := &view{fleet: f, inventory: inventory, ownGrains: inventory.OwnGrains(f.Config)}
+	v := &view{id: rand.Text(), fleet: f, inventory: inventory, ownGrains: inventory.OwnGrains(f.Config)}
 	keys := map[string]bool{}
 	for _, host := range inventory.Hosts {
 		keys[host.Fields.Text("priv")], keys[host.Fields.Text("ssh_gateway_key")] = true, true
@@ -60,6 +65,9 @@ func (f *Fleet) loadView(ctx context.Context, kind string, target roster.Target)
 		return f.newView(inventory), nil
 	}
 	c := *f.Config
+	if f.Hub != nil && kind == "hub" {
+		kind = ""
+	}
 	if kind != "" && kind != cmp.Or(c.Options.Text("roster"), "flat") {
 		c.Options = c.Options.Clone()
 		c.Options.Set("roster", kind)
@@ -71,8 +79,14 @@ func (f *Fleet) loadView(ctx context.Context, kind string, target roster.Target)
 		return nil, err
 	}
 	inventory, err := roster.Load(ctx, from)
+	if f.Hub != nil && errors.Is(err, fs.ErrNotExist) && cmp.Or(c.Options.Text("roster"), "flat") == "flat" && c.Options.Text("roster_file") == "" {
+		inventory, err = &roster.Inventory{}, nil // a hub may have only enrolled hosts
+	}
 	if err != nil {
 		return nil, err
+	}
+	if f.Hub != nil {
+		return f.newHubView(inventory, kind), nil
 	}
 	return f.newView(inventory), nil
 }

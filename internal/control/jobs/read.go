@@ -24,6 +24,9 @@ type Stored struct {
 
 // IDs returns the stored jobs' IDs, oldest first.
 func (s Store) IDs() ([]string, error) {
+	if s.shared != nil {
+		return s.shared.IDs()
+	}
 	entries, err := os.ReadDir(s.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -48,7 +51,7 @@ func (s Store) read(id string, whole bool) (job Stored, err error) {
 	if job.Started, err = timeOf(id); err != nil {
 		return job, err
 	}
-	file, err := os.Open(s.path(id))
+	file, err := s.open(id, whole)
 	if errors.Is(err, fs.ErrNotExist) {
 		return job, fmt.Errorf("there is no record of the job %s; it may have been pruned", id)
 	} else if err != nil {
@@ -64,10 +67,17 @@ func (s Store) read(id string, whole bool) (job Stored, err error) {
 			err = job.add(line)
 		}
 		if err != nil {
-			return job, fmt.Errorf("reading %s: %w", file.Name(), err)
+			return job, fmt.Errorf("reading %s: %w", s.path(id), err)
 		}
 	}
 	return job, nil
+}
+
+func (s Store) open(id string, whole bool) (io.ReadCloser, error) {
+	if s.shared != nil {
+		return s.shared.Open(id, whole)
+	}
+	return os.Open(s.path(id))
 }
 
 func (job *Stored) add(line []byte) error {

@@ -5,6 +5,7 @@
 package jobs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,6 +37,7 @@ type Store struct {
 	dir     string
 	enabled bool
 	keep    time.Duration // 0 for ever
+	shared  Shared        // nil for the folder
 }
 
 // NewStore returns the configured store.
@@ -49,8 +51,11 @@ func NewStore(c *config.Config) (Store, error) {
 	if settings.Seconds != nil {
 		seconds = *settings.Seconds
 	}
-	return Store{filepath.Join(c.CacheDir, "jobs"), settings.Enabled, time.Duration(seconds * float64(time.Second))}, err
+	return Store{filepath.Join(c.CacheDir, "jobs"), settings.Enabled, time.Duration(seconds * float64(time.Second)), nil}, err
 }
+
+// Keep returns how long records are kept: 0 for ever.
+func (s Store) Keep() time.Duration { return s.keep }
 
 // Job describes a run.
 type Job struct {
@@ -58,12 +63,14 @@ type Job struct {
 	Args               value.Args
 	Target, TargetType string
 	Hosts              []string
+	User               string // default: this process's
 }
 
 // Record is a record being written. It is safe for concurrent use, and a nil one keeps nothing.
 type Record struct {
 	ID       string
 	function string
+	shared   Shared // nil for a file
 
 	mutex   sync.Mutex
 	file    *os.File
@@ -76,6 +83,9 @@ func (s Store) Begin(job Job, now time.Time) (*Record, error) {
 	if !s.enabled {
 		return nil, nil
 	}
+	if s.shared != nil {
+		return s.beginShared(job, now)
+	}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -87,21 +97,25 @@ func (s Store) Begin(job Job, now time.Time) (*Record, error) {
 			return nil, err
 		}
 	}
-	operator := ""
-	if current, err := user.Current(); err == nil {
+	r.append("", job.header())
+	return r, nil
+}
+
+func (job Job) header() *value.Dict {
+	operator := job.User
+	if current, err := user.Current(); err == nil && operator == "" {
 		operator = current.Username
 	}
-	r.append("", value.NewDict(
+	return value.NewDict(
 		"version", formatVersion, "function", job.Function, "arguments", storedArguments(job.Args),
 		"target", job.Target, "target_type", job.TargetType, "user", operator, "hosts", job.Hosts,
-	))
-	return r, nil
+	)
 }
 
 // Return adds a host's result, whose secrets the caller has masked.
 func (r *Record) Return(host string, returned any, code int) {
 	if r != nil {
-		r.append("", value.NewDict("host", host, "retcode", code, "return", withoutPillar(r.function, returned)))
+		r.append("", ReturnEntry(host, withoutPillar(r.function, returned), code))
 	}
 }
 
@@ -122,6 +136,9 @@ func (r *Record) Close() error {
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	if r.shared != nil {
+		return r.failure
+	}
 	return errors.Join(r.failure, r.file.Close())
 }
 
@@ -133,13 +150,17 @@ func (r *Record) append(chatterOf string, entry *value.Dict) {
 	line, err := value.JSON(entry, value.JSONStyle{FiniteOnly: true})
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.chatter[chatterOf] += len(line); chatterOf != "" && r.chatter[chatterOf] > maxChatter || r.failure != nil {
+	if r.chatter[chatterOf] += len(line); chatterOf != "" && r.chatter[chatterOf] > maxChatter {
 		return
 	}
-	if err == nil {
+	if err == nil && r.shared != nil {
+		r.mutex.Unlock() // hosts need not wait for each other's round trips
+		err = r.shared.Append(r.ID, r.function, entry)
+		r.mutex.Lock()
+	} else if err == nil && r.failure == nil {
 		_, err = r.file.WriteString(line + "\n")
 	}
-	r.failure = err
+	r.failure = cmp.Or(r.failure, err)
 }
 
 func (s Store) path(id string) string { return filepath.Join(s.dir, id+extension) }

@@ -31,6 +31,8 @@ type Inventory struct {
 	Hosts []Host
 	// Files are the files and folders that it was read from.
 	Files []string
+	// Reserved are more keys of grains that no host may claim.
+	Reserved []any
 
 	// groups are the roster's own nodegroups, with their hosts' IDs.
 	groups map[string][]string

@@ -19,6 +19,8 @@ import (
 type Target struct {
 	Expr string
 	Kind string // one of Salt's matchers, or range; default: glob
+	// Refresh carries --refresh to a hub.
+	Refresh bool
 }
 
 // ErrNoMatch is matched by the error for a target that picks no host.
@@ -35,6 +37,9 @@ type Picker struct {
 // OwnGrains returns the keys that the roster sets for any host, and that no host may claim.
 func (i *Inventory) OwnGrains(c *config.Config) *value.Set {
 	keys := value.NewSet(c.HostOptions().Dict("grains").Keys()...)
+	for _, key := range i.Reserved {
+		keys.Add(key)
+	}
 	for _, hosts := range [][]Host{i.Hosts, i.faulty} {
 		for _, host := range hosts {
 			for key := range host.Grains().All() {

@@ -1,0 +1,12 @@
+#!/sbin/openrc-run
+description="Pinch's agent"
+command=/usr/local/sbin/pinch-agent
+command_args="--service run"
+command_background=yes
+pidfile=/run/pinch-agent.pid
+error_log=/var/log/pinch-agent.log
+retry=30
+
+depend() {
+  use net dns
+}
