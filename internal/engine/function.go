@@ -19,7 +19,9 @@ type Function struct {
 	Args reflect.Type
 	Impl reflect.Value // the Go function
 	Limits
-	Call func(ctx context.Context, job *Job, args value.Args) (any, error)
+	// Offered, if set, reports whether the host has what the function needs. Templates ask, to see what is installed.
+	Offered func(ctx context.Context, job *Job) bool
+	Call    func(ctx context.Context, job *Job, args value.Args) (any, error)
 }
 
 // Return is a function's result together with an exit status. A function
@@ -60,10 +62,10 @@ func (f Function) Ignores(names ...string) Function {
 	return f
 }
 
-// Has reports whether a function of this name exists.
-func (j *Job) Has(_ context.Context, name string) bool {
-	_, ok := j.Registry.Function(name)
-	return ok
+// Has reports whether a function of this name exists, and is offered on this host.
+func (j *Job) Has(ctx context.Context, name string) bool {
+	function, ok := j.Registry.Function(name)
+	return ok && (function.Offered == nil || function.Offered(ctx, j))
 }
 
 // Names returns the names of the functions.

@@ -2,6 +2,8 @@
 package postgres
 
 import (
+	"context"
+
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
@@ -10,7 +12,7 @@ import (
 // Modules returns the postgres functions, and a module for each kind of object.
 func Modules() []engine.Module {
 	return []engine.Module{
-		{Name: "postgres", Functions: functions()},
+		{Name: "postgres", Functions: offeredWithPsql(functions())},
 		tool.Pair[UserPresent, RoleAbsent]("postgres_user"),
 		tool.Pair[GroupPresent, RoleAbsent]("postgres_group"),
 		tool.Pair[DatabasePresent, DatabaseAbsent]("postgres_database"),
@@ -22,6 +24,17 @@ func Modules() []engine.Module {
 		tool.Pair[ClusterPresent, ClusterAbsent]("postgres_cluster"),
 		{Name: "postgres_initdb", States: []engine.StateFunction{engine.State[Initdb]("present")}},
 	}
+}
+
+// offeredWithPsql hides the functions from a host without psql, which is how formulas learn that they must install it.
+func offeredWithPsql(functions []engine.Function) []engine.Function {
+	for i := range functions {
+		functions[i].Offered = func(ctx context.Context, job *engine.Job) bool {
+			_, err := command(ctx, job, "psql", "")
+			return err == nil
+		}
+	}
+	return functions
 }
 
 func functions() []engine.Function {
