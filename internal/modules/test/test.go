@@ -46,6 +46,7 @@ func Module() engine.Module {
 			engine.Func("conf_test", confTest),
 			engine.Func("cross_test", crossTest),
 			engine.Func("try", try),
+			engine.Func("provider", provider),
 		},
 	}
 }
