@@ -37,6 +37,7 @@ func states() []engine.StateFunction {
 		engine.State[Serialize]("serialize"),
 		engine.State[Decode]("decode"),
 		engine.State[Tidied]("tidied"),
+		engine.State[Patch]("patch").Refuses(signatures...).Ignores("hash", "dry_run_first"),
 	}
 }
 
