@@ -29,7 +29,8 @@ func (r *run) reload(ctx context.Context, n *node) {
 	}
 	// Built-in modules look at the host afresh, so only custom ones have anything to reload.
 	const refresh = "saltutil.refresh_modules"
-	if (asks("force_reload_modules") || asks("reload_modules") && n.result.changed()) && r.job.Has(ctx, refresh) {
+	installs := n.Module == "pkg" || n.Module == "pip" // perhaps a library that a module was waiting for
+	if (asks("force_reload_modules") || (asks("reload_modules") || installs) && n.result.changed()) && r.job.Has(ctx, refresh) {
 		notify(ctx, r.job, refresh, value.Args{})
 	}
 }

@@ -25,11 +25,11 @@ type call struct {
 	batch      func() ([]*compile.Chunk, bool) // the others for an Aggregator; may be nil
 }
 
-func (r *run) newCall(chunk *compile.Chunk, test bool) *call {
+func (r *run) newCall(ctx context.Context, chunk *compile.Chunk, test bool) *call {
 	job := *r.job
 	job.Step = &Step{Chunk: chunk, Run: r.graph.Chunks, Whole: r.Whole, Selective: r.Only != "", Result: r.entryOf}
 	c := &call{Chunk: chunk, job: &job, test: test, mock: r.Mock}
-	c.function, c.fault = job.Registry.Resolve(chunk)
+	c.function, c.fault = job.Resolve(ctx, chunk)
 	if runas := chunk.Args.Text("runas"); runas != "" && !c.function.takes("runas") {
 		job.Host.RunAs = runas
 	}
@@ -38,27 +38,30 @@ func (r *run) newCall(chunk *compile.Chunk, test bool) *call {
 
 // Resolve returns a chunk's state function, or else why the chunk cannot be called.
 func (r *Registry) Resolve(chunk *compile.Chunk) (StateFunction, error) {
-	name := chunk.StateFunction()
-	function, ok := r.State(name)
-	if !ok {
-		return function, source.Errorf(chunk.Pos, "the state function '%s' was not found%s", name, source.DidYouMean(name, r.StateNames()))
+	function, err := r.FindState(chunk.StateFunction(), nil)
+	if err != nil {
+		return function, &source.Error{Pos: chunk.Pos, Err: err}
 	}
+	return function, function.admitChunk(chunk)
+}
+
+func (s StateFunction) admitChunk(chunk *compile.Chunk) error {
 	if given := chunk.Args.Get("name"); value.Truth(given) && value.TypeName(given) != "str" {
-		return function, source.Errorf(chunk.ArgPos("names"), "the name %s is read as a value of type %s; put it in quotes", chunk.Name, value.TypeName(given))
+		return source.Errorf(chunk.ArgPos("names"), "the name %s is read as a value of type %s; put it in quotes", chunk.Name, value.TypeName(given))
 	}
 	if _, err := umaskOf(chunk); err != nil {
-		return function, err
+		return err
 	}
-	for _, param := range function.signature().Params {
+	for _, param := range s.signature().Params {
 		given := chunk.Args.Has(param.Name)
 		for _, alias := range param.Aliases {
 			given = given || chunk.Args.Has(alias)
 		}
 		if param.Required && !given {
-			return function, source.Errorf(chunk.Pos, "%s needs the argument '%s'", name, param.Name)
+			return source.Errorf(chunk.Pos, "%s needs the argument '%s'", chunk.StateFunction(), param.Name)
 		}
 	}
-	return function, nil
+	return nil
 }
 
 func (s StateFunction) signature() *bind.Signature {

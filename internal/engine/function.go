@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/pinch/pinch/internal/lang/bind"
-	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -17,7 +17,9 @@ type Function struct {
 	// Pure functions depend only on their arguments, grains, pillar, options and the tree, and change nothing on the host.
 	Pure bool
 	Args reflect.Type
-	Impl reflect.Value // the Go function
+	// Params names the arguments of a tree's own function, which has no Args.
+	Params []string
+	Impl   reflect.Value // the Go function
 	Limits
 	// Offered, if set, reports whether the host has what the function needs. Templates ask, to see what is installed.
 	Offered func(ctx context.Context, job *Job) bool
@@ -64,12 +66,19 @@ func (f Function) Ignores(names ...string) Function {
 
 // Has reports whether a function of this name exists, and is offered on this host.
 func (j *Job) Has(ctx context.Context, name string) bool {
-	function, ok := j.Registry.Function(name)
-	return ok && (function.Offered == nil || function.Offered(ctx, j))
+	function, err := j.Function(ctx, name)
+	return err == nil && (function.Offered == nil || function.Offered(ctx, j))
 }
 
-// Names returns the names of the functions.
-func (j *Job) Names() []string { return j.Registry.FunctionNames() }
+// Names returns the names of the functions, sorted. Those of the tree's own modules are guessed from their source.
+func (j *Job) Names() []string {
+	names := j.Registry.FunctionNames()
+	if j.Loader != nil {
+		names = append(names, j.Loader.Guesses()...)
+		slices.Sort(names)
+	}
+	return slices.Compact(names)
+}
 
 // Call calls a function and returns its value, whatever its exit status.
 func (j *Job) Call(ctx context.Context, name string, args value.Args) (any, error) {
@@ -85,9 +94,9 @@ func Direct(ctx context.Context) bool { return ctx.Value(directKey{}) == true }
 
 // Execute calls a function and returns its value and exit status.
 func (j *Job) Execute(ctx context.Context, name string, args value.Args) (Return, error) {
-	function, ok := j.Registry.Function(name)
-	if !ok {
-		return Return{}, fmt.Errorf("the function '%s' is not available%s", name, source.DidYouMean(name, j.Names()))
+	function, err := j.Function(ctx, name)
+	if err != nil {
+		return Return{}, err
 	}
 	if err := function.Admit(args.Named); err != nil {
 		return Return{}, fmt.Errorf("%s: %w", name, err)

@@ -17,6 +17,7 @@ import (
 // Copies, which the engine makes for each state, share the job's caches.
 type Job struct {
 	Registry   *Registry
+	Loader     Loader // may be nil
 	Files      tree.Files
 	Controller Controller
 	Observer   Observer // may be nil
@@ -150,10 +151,16 @@ func (j *Job) Renderer(ctx context.Context) (*render.Renderer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &render.Renderer{
+	renderer := &render.Renderer{
 		Files: j.Files, Salt: j, Grains: j.Grains, Pillar: pillar, Opts: j.Opts, Stages: j.Stages,
 		Cache: j.Templates,
-	}, nil
+	}
+	if j.Loader != nil {
+		renderer.Python = func(ctx context.Context, script render.Script) (any, error) {
+			return j.Loader.RunScript(ctx, j, script)
+		}
+	}
+	return renderer, nil
 }
 
 // Cached returns the job's value for a key, computing it once. A key is of a type that its package owns.

@@ -99,7 +99,7 @@ func (l *listening) runAll(ctx context.Context) {
 		if l.halted(ctx) {
 			break
 		}
-		c := l.newCall(next.state, l.Test)
+		c := l.newCall(ctx, next.state, l.Test)
 		c.listener, c.job.Step.Changed = true, next.changed
 		if l.disabled(ctx, next.node, next.state) {
 			continue

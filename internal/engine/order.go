@@ -132,7 +132,7 @@ func (r *run) settle(ctx context.Context, f *frame) {
 	case v.skip != nil:
 		r.record(ctx, n, v.skip)
 	default:
-		c := r.newCall(n.Chunk, r.Test)
+		c := r.newCall(ctx, n.Chunk, r.Test)
 		c.job.Step.Changed = v.changed
 		c.batch = func() ([]*compile.Chunk, bool) { return r.batch(n) }
 		r.execute(ctx, n, c)
@@ -140,7 +140,7 @@ func (r *run) settle(ctx context.Context, f *frame) {
 }
 
 func (r *run) previewFor(ctx context.Context, n *node, watched bool) {
-	c := r.newCall(n.Chunk, true)
+	c := r.newCall(ctx, n.Chunk, true)
 	c.job = c.job.WithOptions("test", true)
 	n.preview = c.complete(ctx, c.gate(ctx))
 	if watched && c.watcher() && !n.preview.changed() {

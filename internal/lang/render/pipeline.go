@@ -71,7 +71,7 @@ func (r *Renderer) renderer(name string) renderer {
 	case "yaml", "yamlex", "json":
 		return func(_ context.Context, file File, doc *Document, _ string) error { return doc.parse(file, name) }
 	}
-	if stage, ok := r.Stages[name]; ok {
+	if stage := r.stage(name); stage != nil {
 		return external(stage)
 	}
 	return nil

@@ -20,7 +20,7 @@ type Functions interface {
 	Call(ctx context.Context, name string, args value.Args) (any, error)
 }
 
-// Stage is a renderer that needs I/O, such as gpg or py. It gets the previous stage's
+// Stage is a renderer that needs I/O, such as gpg. It gets the previous stage's
 // output (at first, the file's text) and the words after its name in the #! line.
 type Stage func(ctx context.Context, file File, input any, argline string) (any, error)
 
@@ -31,6 +31,8 @@ type Renderer struct {
 	Grains, Pillar, Opts *value.Dict
 	Stages               map[string]Stage
 	Cache                *Cache // may be nil
+	// Python is the renderer py. It may be nil.
+	Python func(ctx context.Context, script Script) (any, error)
 
 	settings stateSettings
 }
@@ -84,8 +86,8 @@ func (r *Renderer) Text(ctx context.Context, engine string, file File) (string, 
 }
 
 func (r *Renderer) otherText(ctx context.Context, engine string, file File) (string, error) {
-	stage, ok := r.Stages[engine]
-	if !ok {
+	stage := r.stage(engine)
+	if stage == nil {
 		return "", source.Errorf(file.pos(), "the template engine '%s' is not supported%s",
 			engine, cmp.Or(source.DidYouMean(engine, []string{"jinja"}), "; use jinja"))
 	}

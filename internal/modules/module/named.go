@@ -12,7 +12,7 @@ import (
 
 // callNamed calls the function that the state is named after: Salt's older syntax.
 func (s Run) callNamed(ctx context.Context, job *engine.Job) (engine.Outcome, error) {
-	function, _ := job.Registry.Function(s.Name)
+	function, _ := job.Function(ctx, s.Name)
 	args, err := s.argumentsFor(function)
 	if err != nil {
 		return engine.Outcome{}, err
@@ -43,8 +43,12 @@ func (s Run) argumentsFor(function engine.Function) (value.Args, error) {
 		args.Named.Update(named)
 		given.Delete("kwargs")
 	}
-	if function.Args == nil { // a custom function, whose arguments are not known here
-		args.Named.Update(given)
+	if function.Args == nil { // a tree's own function; a program does not name its arguments
+		for _, name := range given.Names() {
+			if function.Params == nil || slices.Contains(function.Params, name) {
+				args.Named.Set(name, given.Get(name))
+			}
+		}
 		return args, nil
 	}
 	signature := bind.SignatureOf(function.Args)

@@ -49,8 +49,13 @@ func syncAll(context.Context, *engine.Job, anyArgs) (*value.Dict, error) {
 // syncOne reports that nothing needed syncing.
 func syncOne(context.Context, *engine.Job, anyArgs) ([]string, error) { return nil, nil }
 
-// refresh succeeds: each job collects its grains and compiles its pillar anew.
-func refresh(context.Context, *engine.Job, anyArgs) (bool, error) { return true, nil }
+// refresh has the tree's own modules loaded anew. Each job collects its grains and compiles its pillar anyway.
+func refresh(_ context.Context, job *engine.Job, _ anyArgs) (bool, error) {
+	if job.Loader != nil {
+		job.Loader.Refresh()
+	}
+	return true, nil
+}
 
 // Sync succeeds without changes: a host keeps nothing that could be out of date.
 type Sync struct {

@@ -183,6 +183,13 @@ func load(ctx context.Context, job *engine.Job, o options, wanted selection) (*s
 	if err != nil {
 		return nil, nil, err
 	}
+	if loader := job.Loader; loader != nil {
+		for _, match := range matches {
+			if err := loader.Include(ctx, match.Env); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
 	high, err := s.compiler.Render(ctx, matches)
 	return s, high, err
 }

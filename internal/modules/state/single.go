@@ -38,7 +38,7 @@ func applyOne(ctx context.Context, job *engine.Job, args singleArgs, id string) 
 		}
 	}
 	return exclusively(ctx, job, args.scope, func() (engine.Return, error) {
-		if _, err := job.Registry.Resolve(chunk); err != nil {
+		if _, err := job.Resolve(ctx, chunk); err != nil {
 			return engine.Return{}, err
 		}
 		s, err := open(ctx, job, options{scope: args.scope}, selection{})

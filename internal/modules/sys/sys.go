@@ -42,25 +42,40 @@ func (f filter) modules(names []string) []string {
 	return slices.Compact(names)
 }
 
+func allNames(ctx context.Context, job *engine.Job, states bool) []string {
+	switch {
+	case job.Loader != nil:
+		return job.Loader.Names(ctx, job, states)
+	case states:
+		return job.Registry.StateNames()
+	}
+	return job.Registry.FunctionNames()
+}
+
 // listFunctions returns the names of the execution functions.
-func listFunctions(_ context.Context, job *engine.Job, f filter) ([]string, error) {
-	return f.functions(job.Names()), nil
+func listFunctions(ctx context.Context, job *engine.Job, f filter) ([]string, error) {
+	return f.functions(allNames(ctx, job, false)), nil
 }
 
 // listModules returns the names of the modules that have execution functions.
-func listModules(_ context.Context, job *engine.Job, f filter) ([]string, error) {
-	return f.modules(job.Names()), nil
+func listModules(ctx context.Context, job *engine.Job, f filter) ([]string, error) {
+	return f.modules(allNames(ctx, job, false)), nil
 }
 
 // listStateFunctions returns the names of the state functions.
-func listStateFunctions(_ context.Context, job *engine.Job, f filter) ([]string, error) {
-	return f.functions(job.Registry.StateNames()), nil
+func listStateFunctions(ctx context.Context, job *engine.Job, f filter) ([]string, error) {
+	return f.functions(allNames(ctx, job, true)), nil
 }
 
 // listStateModules returns the names of the modules that have state functions.
-func listStateModules(_ context.Context, job *engine.Job, f filter) ([]string, error) {
-	return f.modules(job.Registry.StateNames()), nil
+func listStateModules(ctx context.Context, job *engine.Job, f filter) ([]string, error) {
+	return f.modules(allNames(ctx, job, true)), nil
 }
 
-// reloadModules succeeds: modules are built in, and look at the host afresh.
-func reloadModules(context.Context, *engine.Job, struct{}) (bool, error) { return true, nil }
+// reloadModules has the tree's own modules loaded anew. The built-in ones always look at the host afresh.
+func reloadModules(_ context.Context, job *engine.Job, _ struct{}) (bool, error) {
+	if job.Loader != nil {
+		job.Loader.Refresh()
+	}
+	return true, nil
+}

@@ -39,9 +39,13 @@ func (t Templating) Render(ctx context.Context, job *engine.Job, file *File, var
 	if file.given != "" {
 		all.Set("source", file.given)
 	}
-	for _, layer := range []*value.Dict{vars, t.Defaults, t.Context} {
-		all.Update(layer)
+	all.Update(vars)
+	given := t.Defaults.Clone()
+	given.Update(t.Context)
+	if t.Template == "py" { // which would lose its own globals to these
+		given = value.NewDict("context", given)
 	}
+	all.Update(given)
 	// A template may change its variables, and the state's arguments are shared.
 	output, err := renderer.Text(ctx, t.Template, render.File{
 		Env: job.Env(), Path: cmp.Or(file.Path, file.String(), "contents"), Text: text, Vars: value.DeepCopy(all),
