@@ -14,6 +14,7 @@ import (
 	"github.com/pinch/pinch/internal/lang/compile"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/logline"
+	"github.com/pinch/pinch/internal/modules/custom"
 	"github.com/pinch/pinch/internal/wire"
 )
 
@@ -59,7 +60,13 @@ func (a *agent) execute(ctx context.Context, peer wire.Peer, job *engine.Job, re
 			err = fmt.Errorf("internal error in %s, which is a bug in Pinch: %v", request.Function, fault)
 		}
 	}()
-	job.CollectGrains = func(ctx context.Context) (*value.Dict, error) { return grains.Collect(ctx, job.Host, job.Opts) }
+	loader, err := custom.Attach(ctx, job, job.Files)
+	if err != nil {
+		return engine.Return{}, err
+	}
+	job.CollectGrains = func(ctx context.Context) (*value.Dict, error) {
+		return grains.Collect(ctx, job.Host, job.Opts, loader.AddGrains)
+	}
 	if job.Grains, err = job.CollectGrains(ctx); err != nil {
 		return engine.Return{}, err
 	}

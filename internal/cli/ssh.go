@@ -32,6 +32,8 @@ var runFlags = []flag{
 	{"update-roster", "", switchFlag, "ssh_update_roster", "add the host at TARGET's address to the flat roster, once it has been reached"},
 	{"hosts", "H", switchFlag, "list_hosts", "list the roster's hosts, and run nothing"},
 	{"versions-report", "V", switchFlag, "versions_report", "show what this program was built with"},
+	{"thin-extra-modules", "", textFlag, "thin_extra_mods", "give hosts these Python `MODULES`: names or paths, with commas"},
+	{"min-extra-modules", "", textFlag, "min_extra_mods", "more `MODULES`, as for --thin-extra-modules"},
 	noParseFlag,
 }
 
@@ -41,8 +43,6 @@ var idleFlags = []flag{
 	{"jid", "", textFlag, "jid", ""},
 	{"regen-thin", "t", switchFlag, "regen_thin", ""},
 	{"extra-filerefs", "", textFlag, "extra_filerefs", ""},
-	{"min-extra-modules", "", textFlag, "min_extra_mods", ""},
-	{"thin-extra-modules", "", textFlag, "thin_extra_mods", ""},
 	{"python2-bin", "", textFlag, "python2_bin", ""},
 	{"python3-bin", "", textFlag, "python3_bin", ""},
 }

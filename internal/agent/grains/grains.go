@@ -31,18 +31,22 @@ type collector struct {
 	root   fs.FS // the host's files, so that tests can stand in for any system
 }
 
-// Collect returns the core grains, then those in the host's own Salt configuration, then opts["grains"].
+// Collect returns the core grains, then those of the host's grains file, the custom ones, those in its Salt configuration, and then opts["grains"].
 // The error names a file of the host's that could not be used; the other grains come back with it.
-func Collect(ctx context.Context, runner host.Runner, opts *value.Dict) (*value.Dict, error) {
+func Collect(ctx context.Context, runner host.Runner, opts *value.Dict, custom ...func(context.Context, *value.Dict)) (*value.Dict, error) {
 	// Lazy grains may be read after the call that collected them has ended.
-	ctx = context.WithoutCancel(ctx)
+	lasting := context.WithoutCancel(ctx)
 	c := collector{Dict: value.NewDict(), runner: runner, root: os.DirFS("/")}
 	c.identity(opts)
-	c.process(ctx)
-	c.system(ctx)
-	c.network(ctx)
+	c.process(lasting)
+	c.system(lasting)
+	c.network(lasting)
 	c.releaseParts()
-	err := c.static(opts)
+	err := c.static(opts, func() {
+		for _, add := range custom {
+			add(ctx, c.Dict)
+		}
+	})
 	c.Set("id", opts.Text("id"))
 	return c.Dict, err
 }

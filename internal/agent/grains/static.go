@@ -13,17 +13,21 @@ import (
 )
 
 // static lays the grains that people have written over the core ones.
-func (c collector) static(opts *value.Dict) error {
+func (c collector) static(opts *value.Dict, addCustom func()) error {
 	path := grains.File(opts)
 	own, ownErr := grains.ReadFile(path)
 	configured, configErr := minionGrains(filepath.Dir(path))
-	for _, layer := range []*value.Dict{own, configured, value.DeepCopy(opts.Dict("grains"))} {
+	lay := func(layer *value.Dict) {
 		if value.Truth(opts.Get("grains_deep_merge")) {
 			data.Update(c.Dict, layer, false)
 		} else {
 			c.Update(layer)
 		}
 	}
+	lay(own)
+	addCustom()
+	lay(configured)
+	lay(value.DeepCopy(opts.Dict("grains")))
 	return errors.Join(ownErr, configErr)
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/pinch/pinch/internal/lang/tree"
 	"github.com/pinch/pinch/internal/wire"
@@ -42,8 +43,10 @@ func (t *Tree) Serve(handlers wire.Handlers) {
 func (t *Tree) Prefetch(ctx context.Context, queries []wire.FileQuery) wire.Bundle {
 	b := bundler{Tree: t}
 	b.Bundle.Envs, _ = t.Envs(ctx) // never fails
-	for _, query := range queries {
-		if b.size < prefetchBytes {
+	answered := map[wire.FileQuery]bool{}
+	for _, query := range slices.Concat(t.custom(), queries) {
+		if b.size < prefetchBytes && !answered[query] {
+			answered[query] = true
 			_ = b.answer(query)
 		}
 	}

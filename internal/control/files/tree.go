@@ -29,8 +29,9 @@ const (
 
 // Tree is a tree.Files over folders. It reads and hashes each file once for all hosts, so one serves one run.
 type Tree struct {
-	roots config.Roots
-	guard guard
+	roots  config.Roots
+	guard  guard
+	custom func() []wire.FileQuery
 
 	mutex sync.Mutex
 	files map[string]func() (file, error) // by real path
@@ -45,7 +46,9 @@ type file struct {
 
 // New returns the tree of these roots, without the files and folders that are private.
 func New(roots config.Roots, private ...string) *Tree {
-	return &Tree{roots: roots, guard: newGuard(private), files: map[string]func() (file, error){}}
+	t := &Tree{roots: roots, guard: newGuard(private), files: map[string]func() (file, error){}}
+	t.custom = sync.OnceValue(t.customQueries)
+	return t
 }
 
 // Envs implements tree.Files.

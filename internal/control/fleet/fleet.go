@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync"
 
 	"github.com/pinch/pinch/internal/control/jobs"
 	"github.com/pinch/pinch/internal/control/seen"
 
 	"github.com/pinch/pinch/internal/control/config"
+	"github.com/pinch/pinch/internal/control/extras"
 	"github.com/pinch/pinch/internal/control/gitfs"
 	"github.com/pinch/pinch/internal/control/pillar"
 	"github.com/pinch/pinch/internal/control/roster"
@@ -47,6 +49,7 @@ type Fleet struct {
 	stages    map[string]render.Stage
 	templates render.Cache
 	tops      tops.Tops
+	extras    func() (*value.Dict, error) // nil unless some are named
 	dialer    *transport.Dialer
 	seen      seen.Store
 	pool      pool
@@ -78,6 +81,11 @@ func Open(ctx context.Context, c *config.Config, options Options) (*Fleet, error
 	f.stages = pillar.Stages(f.ownOptions())
 	if f.tops, err = tops.New(c); err != nil {
 		return nil, err
+	}
+	if names, err := extras.Names(c); err != nil {
+		return nil, err
+	} else if len(names) > 0 {
+		f.extras = sync.OnceValues(func() (*value.Dict, error) { return extras.Read(context.WithoutCancel(ctx), c, names, f.Log) })
 	}
 	if f.Jobs, err = jobs.NewStore(c); err != nil {
 		return nil, err

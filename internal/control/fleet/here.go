@@ -15,6 +15,7 @@ import (
 	"github.com/pinch/pinch/internal/lang/compile"
 	"github.com/pinch/pinch/internal/lang/tree"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/custom"
 	"github.com/pinch/pinch/internal/wire"
 )
 
@@ -39,6 +40,9 @@ func (f *Fleet) RunHere(ctx context.Context, call Call, run func(*engine.Job) (e
 
 	var returned engine.Return
 	if here.Grains, err = grains.Collect(ctx, here.Host, here.Opts); err == nil {
+		_, err = custom.Attach(ctx, here, j.states)
+	}
+	if err == nil {
 		returned, err = run(here)
 	}
 	result := Result{Value: returned.Value, Code: returned.Code}

@@ -17,6 +17,7 @@ import (
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/logline"
+	"github.com/pinch/pinch/internal/modules/custom"
 	"github.com/pinch/pinch/internal/wire"
 )
 
@@ -171,6 +172,9 @@ func (f *Fleet) hostOptions(host roster.Host) *value.Dict {
 	grains.Update(host.Grains())
 	options.Update(host.Fields.Dict("minion_opts"))
 	options.Set("id", host.ID)
+	if f.extras != nil {
+		options.Set(custom.ExtraOption, true)
+	}
 	options.Set("grains", grains)
 	return options
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pinch/pinch/internal/control/pillar"
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/custom"
 	"github.com/pinch/pinch/internal/wire"
 )
 
@@ -52,6 +53,10 @@ func (j *job) renderPillar(ctx context.Context, grains *value.Dict, request engi
 	compiling := f.ownJob(j.pillars, opts, grains)
 	compiling.Log, compiling.Controller = j.log, asked
 	defer compiling.End()
+	opts.Set(custom.ExtraOption, f.extras != nil)
+	if _, err := custom.Attach(ctx, compiling, j.states); err != nil {
+		return nil, err
+	}
 	compiled, err := pillar.Compile(ctx, compiling, request)
 	j.secrets.add(compiled.Secrets)
 	return compiled, err

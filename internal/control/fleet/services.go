@@ -7,6 +7,7 @@ import (
 
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/custom"
 )
 
 // Ask serves a call of one of the controller's services, by a host or by its pillar.
@@ -20,6 +21,10 @@ func (j *job) Ask(ctx context.Context, service string, args value.Args) (any, er
 			return nil, errors.New("a program failed; the controller's log says why")
 		}
 		return names, nil
+	case custom.ExtraService:
+		if j.fleet.extras != nil {
+			return j.fleet.extras()
+		}
 	case "mine.get":
 		return serve(args, j.mineGet)
 	case "mine.send":

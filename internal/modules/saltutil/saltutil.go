@@ -1,4 +1,4 @@
-// Package saltutil answers the calls with which trees keep a minion up to date. Each job starts afresh, so they have nothing to do.
+// Package saltutil answers the calls with which trees keep a minion up to date. Each job starts afresh, so they have nothing to copy.
 package saltutil
 
 import (
@@ -37,17 +37,37 @@ type anyArgs struct {
 	Named *value.Dict `arg:"**"`
 }
 
+type syncArgs struct {
+	// Saltenv lists environments whose custom modules the rest of the job may use.
+	Saltenv []string `arg:"saltenv,csv"`
+	anyArgs
+}
+
+func (a syncArgs) include(ctx context.Context, job *engine.Job) error {
+	if job.Loader == nil {
+		return nil
+	}
+	for _, env := range a.Saltenv {
+		if err := job.Loader.Include(ctx, env); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // syncAll reports that nothing of any kind needed syncing.
-func syncAll(context.Context, *engine.Job, anyArgs) (*value.Dict, error) {
+func syncAll(ctx context.Context, job *engine.Job, args syncArgs) (*value.Dict, error) {
 	synced := value.NewDict()
 	for kind := range strings.FieldsSeq(kinds) {
 		synced.Set(kind, value.NewList())
 	}
-	return synced, nil
+	return synced, args.include(ctx, job)
 }
 
 // syncOne reports that nothing needed syncing.
-func syncOne(context.Context, *engine.Job, anyArgs) ([]string, error) { return nil, nil }
+func syncOne(ctx context.Context, job *engine.Job, args syncArgs) ([]string, error) {
+	return nil, args.include(ctx, job)
+}
 
 // refresh has the tree's own modules loaded anew. Each job collects its grains and compiles its pillar anyway.
 func refresh(_ context.Context, job *engine.Job, _ anyArgs) (bool, error) {

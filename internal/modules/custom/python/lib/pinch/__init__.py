@@ -1,0 +1,1 @@
+"""What runs a tree's Python for Pinch."""

@@ -1,0 +1,2 @@
+def minion_config(*args, **kwargs):
+    return __opts__.copy()

@@ -1,0 +1,2 @@
+def split(orig, sep=None):
+    return iter(orig.split(sep))

@@ -1,0 +1,21 @@
+import grp
+import os
+import pwd
+
+
+def get_user():
+    return pwd.getpwuid(os.geteuid()).pw_name
+
+
+def get_uid(user=None):
+    try:
+        return os.geteuid() if user is None else pwd.getpwnam(user).pw_uid
+    except KeyError:
+        return None
+
+
+def get_gid(group=None):
+    try:
+        return os.getegid() if group is None else grp.getgrnam(group).gr_gid
+    except KeyError:
+        return None

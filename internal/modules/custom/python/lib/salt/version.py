@@ -1,0 +1,2 @@
+__version__ = __grains__["saltversion"]
+__version_info__ = tuple(__grains__["saltversioninfo"])
