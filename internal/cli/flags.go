@@ -45,7 +45,7 @@ var configFlags = []flag{
 }
 
 var outputFlags = slices.Concat([]flag{
-	{"out", "", textFlag, "output", "print as `FORMAT`: highstate, summary, nested, json, yaml, txt, raw or quiet"},
+	{"out", "", textFlag, "output", "print as `FORMAT`: highstate, summary, nested, json, yaml, txt, raw, junit or quiet"},
 }, printFlags, []flag{
 	{"state-output", "", textFlag, "state_output", "show states in this `STYLE`: full, terse, mixed, changes or filter, perhaps with _id after it"},
 	{"state-verbose", "", textFlag, "state_verbose", "`False` hides the states that changed nothing"},

@@ -61,7 +61,7 @@ func (a *app) newReport(c *config.Config, call fleet.Call) (*report, error) {
 		StateTerse: filtered(call, "terse", settings.StateTerse), StateExclude: filtered(call, "exclude", settings.StateExclude),
 		StateTabular: settings.StateTabular, StateRuns: usual == "highstate",
 	}}
-	r.static = r.static || r.options.Format == "summary"
+	r.static = r.static || r.options.Format == "summary" || r.options.Format == "junit"
 	if err := r.options.Check(); err != nil {
 		return nil, err
 	}
@@ -113,6 +113,9 @@ func (r *report) printResults(results []fleet.Result) {
 	forPeople := r.options.Format == "nested" || r.options.Format == "highstate"
 	returns := value.NewDict()
 	for _, result := range results {
+		if result.Code != 0 {
+			r.options.Failed = append(r.options.Failed, result.Host)
+		}
 		if forPeople && result.Err != nil && !fleet.IsStateRun(result.Value) {
 			r.printError(result)
 		} else {

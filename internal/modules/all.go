@@ -50,6 +50,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/postgres"
 	"github.com/pinch/pinch/internal/modules/publish"
 	"github.com/pinch/pinch/internal/modules/random"
+	"github.com/pinch/pinch/internal/modules/saltcheck"
 	"github.com/pinch/pinch/internal/modules/saltutil"
 	"github.com/pinch/pinch/internal/modules/selinux"
 	"github.com/pinch/pinch/internal/modules/service"
@@ -102,6 +103,7 @@ func Registry() *engine.Registry {
 		hashutil.Module(),
 		network.Module(),
 		random.Module(),
+		saltcheck.Module(),
 		saltutil.Module(),
 		sys.Module(),
 		knownhosts.Module(),

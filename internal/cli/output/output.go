@@ -19,6 +19,8 @@ type Options struct {
 	// Indent is for json and yaml: nil for their default, negative for no indentation.
 	Indent *int
 	Color  bool
+	// Failed lists the hosts whose calls failed, for junit.
+	Failed []string
 
 	StateOutput  string // one of StateOutputs, perhaps with "_id" after it; empty is full
 	StateVerbose bool   // also show the states that were already right
@@ -31,7 +33,7 @@ type Options struct {
 
 // Formats returns the names of the outputters.
 func Formats() []string {
-	return []string{"highstate", "summary", "nested", "json", "yaml", "txt", "raw", "quiet"}
+	return []string{"highstate", "summary", "nested", "json", "yaml", "txt", "raw", "junit", "quiet"}
 }
 
 // StateOutputs returns the layouts of a state run.
@@ -87,6 +89,8 @@ func (o Options) format(v any) (string, error) {
 		return Escape(value.Repr(v)), nil
 	case !byHost:
 		p.nested(v, 0, "")
+	case o.Format == "junit":
+		return o.junit(returns)
 	case o.Format == "txt":
 		p.text(returns)
 	case o.Format == "summary":

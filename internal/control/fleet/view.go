@@ -14,6 +14,7 @@ import (
 	"github.com/pinch/pinch/internal/control/files"
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/custom"
 )
 
 // view is the roster and the trees at one moment: a run, or a step of an orchestration.
@@ -94,8 +95,12 @@ func (f *Fleet) loadView(ctx context.Context, kind string, target roster.Target)
 // rosterSource returns what a roster is read with, and the function that ends its use.
 func (f *Fleet) rosterSource(ctx context.Context, c *config.Config, target roster.Target) (roster.Source, func(), error) {
 	rendering := f.ownJob(files.New(c.FileRoots), f.ownOptions(), value.NewDict()).WithPillar(value.NewDict())
+	loader, err := custom.Attach(ctx, rendering, rendering.Files)
+	if err != nil {
+		return roster.Source{}, rendering.End, err
+	}
 	renderer, err := rendering.Renderer(ctx)
-	return roster.Source{Config: c, Renderer: renderer, Log: f.Log, Target: target}, rendering.End, err
+	return roster.Source{Config: c, Renderer: renderer, Python: loader, Log: f.Log, Target: target}, rendering.End, err
 }
 
 // Local selects this machine, as a host that has the whole configuration, as under salt-call.

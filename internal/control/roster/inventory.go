@@ -15,12 +15,14 @@ import (
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/source"
+	"github.com/pinch/pinch/internal/modules/custom"
 )
 
 // Source is what a roster is read with.
 type Source struct {
 	Config   *config.Config
 	Renderer *render.Renderer
+	Python   *custom.Loader // runs roster modules
 	Log      *slog.Logger
 	// Target matters to the rosters that make their hosts from it, such as scan.
 	Target Target
@@ -92,6 +94,9 @@ func readerOf(c *config.Config, kind string) (reader, error) {
 		return nil, err
 	}
 	if path, ok := programs[kind]; ok {
+		if module, ok := asPythonModule(path); ok {
+			return module.read, nil
+		}
 		return program(path).read, nil
 	}
 	kinds := slices.Concat(slices.Sorted(maps.Keys(readers)), slices.Sorted(maps.Keys(programs)))

@@ -38,7 +38,9 @@ func NewNote(text string) *Note {
 type Seconds float64
 
 // MarshalText implements encoding.TextMarshaler.
-func (s Seconds) MarshalText() ([]byte, error) { return strconv.AppendFloat(nil, float64(s), 'f', 4, 64), nil }
+func (s Seconds) MarshalText() ([]byte, error) {
+	return strconv.AppendFloat(nil, float64(s), 'f', 4, 64), nil
+}
 
 // Suite is the tests of one host.
 type Suite struct {

@@ -161,13 +161,3 @@ func (l *Loader) guesses(k kind) []string {
 	}
 	return names
 }
-
-// Provides reports whether the tree has a module that may give a function or a state function. It runs nothing.
-func (l *Loader) Provides(name string, state bool) bool {
-	k := modules
-	if state {
-		k = states
-	}
-	prefix, _, _ := strings.Cut(name, ".")
-	return len(l.files(k, func(f *file) bool { return slices.Contains(f.names, prefix) })) > 0
-}

@@ -79,11 +79,13 @@ func (l *Loader) RunScript(ctx context.Context, job *engine.Job, script render.S
 	return helper.Ask(ctx, l.serve(ctx, job), "script", script.Path, script.Source, script.Vars)
 }
 
-// CallFile loads Python that is no part of the tree, such as a roster, and calls one of its functions.
-func (l *Loader) CallFile(ctx context.Context, path string, source []byte, function string, args value.Args) (any, error) {
+// Targets runs a roster module. It returns the hosts, and whether the module has matched them against the target itself.
+func (l *Loader) Targets(ctx context.Context, path string, source []byte, target, kind string) (hosts any, matched bool, err error) {
 	helper, err := l.python(ctx, l.job)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return helper.Ask(ctx, l.serve(ctx, l.job), "call_file", path, value.Bytes(source), function, value.Tuple(args.Positional), args.Named.Clone())
+	answer, err := helper.Ask(ctx, l.serve(ctx, l.job), "roster", path, value.Bytes(source), target, kind)
+	fields, _ := answer.(*value.Dict)
+	return fields.Get("hosts"), value.Truth(fields.Get("matched")), err
 }

@@ -1,4 +1,8 @@
 """Stands in for PyYAML, which Salt always has, on a host that lacks it."""
-from salt.utils.yaml import YAMLError, dump, load, safe_dump, safe_load
+import functools
 
+import salt.utils.yaml
+from salt.utils.yaml import YAMLError, load, safe_load
+
+dump = safe_dump = functools.partial(salt.utils.yaml.safe_dump, default_flow_style=False)
 Loader = SafeLoader = FullLoader = Dumper = SafeDumper = None

@@ -139,7 +139,7 @@ class Utils(dict):
             try:
                 return getattr(importlib.import_module(package + module), function)
             except ImportError as error:
-                if error.name not in (package + module, package[:-1]):
+                if error.name != package + module:
                     raise
             except AttributeError:
                 pass

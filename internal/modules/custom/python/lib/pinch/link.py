@@ -158,6 +158,8 @@ class Finder:
         stem = name.replace(".", "/")
         if self.first != (name.split(".")[0] in ("salt", "pinch")):
             return None
+        if name.startswith("salt.loaded") and name.count(".") <= LOADED.count("."):
+            return importlib.machinery.ModuleSpec(name, None, is_package=True)
         if name.startswith(LOADED):
             stems = ["_" + stem[len(LOADED):]]
         elif name.startswith(("salt.modules.", "salt.states.")):

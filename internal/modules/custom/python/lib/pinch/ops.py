@@ -151,11 +151,9 @@ def script(path, source, variables):
     return module.run()
 
 
-def call_file(path, source, name, args, kwargs):
-    """Load a module that is no part of the tree, and call one of its functions."""
-    loaded = load(path, "file", os.path.basename(path)[: -len(".py")], path, source)
+def roster(path, source, target, kind):
+    loaded = load(path, "roster", os.path.basename(path)[: -len(".py")], path, source)
     if "declined" in loaded:
         raise Misuse("it declines to load: " + loaded["declined"])
-    if name not in LOADED[path]:
-        raise Misuse("it has no function {}()".format(name))
-    return LOADED[path][name](*args, **kwargs)
+    hosts = LOADED[path]["targets"](target, kind)
+    return {"hosts": hosts, "matched": not CONTEXT.pop("pinch.unmatched", False)}

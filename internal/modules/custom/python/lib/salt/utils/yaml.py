@@ -17,7 +17,7 @@ def safe_load(stream, Loader=None):
 
 
 def safe_dump(data, stream=None, Dumper=None, **options):
-    text = _ask("yaml_dump", data, options)
+    text = _ask("yaml_dump", data, dict({"default_flow_style": None}, **options))
     if stream is None:
         return text
     stream.write(text)
