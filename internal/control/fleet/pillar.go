@@ -51,12 +51,13 @@ func (j *job) renderPillar(ctx context.Context, grains *value.Dict, request engi
 		}
 	}
 	compiling := f.ownJob(j.pillars, opts, grains)
-	compiling.Log, compiling.Controller = j.log, asked
+	compiling.Log, compiling.Controller = j.log, services{j.Ask} // for the extra modules
 	defer compiling.End()
 	opts.Set(custom.ExtraOption, f.extras != nil)
 	if _, err := custom.Attach(ctx, compiling, j.states); err != nil {
-		return nil, err
+		return pillar.Result{}, err
 	}
+	compiling.Controller = asked
 	compiled, err := pillar.Compile(ctx, compiling, request)
 	j.secrets.add(compiled.Secrets)
 	return compiled, err
