@@ -142,7 +142,7 @@ func rosterExample(t *testing.T, bed *testbed.Bed) {
 	}
 
 	// The hosts really are behind the bastion.
-	f.edit("main.tf", `salt_id = "db"`, "salt_id = \"db\"\nbastion_host = \"\"")
+	f.edit("main.tf", `salt_id = "db"`, "salt_id = \"db\"\nbastion_host = \"\"\ntimeout = 60")
 	f.apply()
-	contains(t, f.run(1, testbed.Pinch(t), "db", "test.ping"), "permission denied")
+	contains(t, f.run(20, testbed.Pinch(t), "db", "test.ping"), "permission denied")
 }
