@@ -6,7 +6,7 @@ PROVIDER_VERSION ?= 0.1.0
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 PACKED := internal/control/agents/packed
 
-.PHONY: build agents install demo docs test lint bench
+.PHONY: build agents install demo docs test test-heavy lint bench
 
 build: agents
 	$(GO_BUILD) -tags packed -o bin/ ./cmd/pinch ./cmd/terraform-provider-salt
@@ -47,6 +47,10 @@ test: build
 BENCH ?= .
 bench: build
 	PINCH=$(CURDIR)/bin/pinch go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h
+
+# The modules whose programs take too long to install for every run.
+test-heavy: build
+	PINCH=$(CURDIR)/bin/pinch go test -tags heavy -timeout 25m -run Heavy ./test/packages
 
 # Every platform that the source must type-check on, as OS/ARCH.
 PLATFORMS := linux/386 windows/amd64 darwin/arm64 freebsd/amd64
