@@ -74,16 +74,8 @@ rack: {{ grains.get('rack') | json }}
 		f.run("h1", "cp.list_master").want(0, "srv/salt/motd.sls").without("pillar", "roster", "Saltfile", "known_hosts")
 	})
 
-	const slow = `
--- srv/salt/slow.sls --
-first: {cmd.run: [name: 'rm -f /tmp/go /tmp/third']}
-second: {cmd.run: [name: 'touch /tmp/waiting; until rm /tmp/go; do sleep 0.05; done 2>/dev/null']}
-third: {cmd.run: [name: touch /tmp/third]}
-`
-	const untilWaiting = "timeout 60 sh -c 'until rm /tmp/waiting; do sleep 0.05; done 2>/dev/null'"
-
 	t.Run("an interrupt lets the running state finish", func(t *testing.T) {
-		run := newFolder(t, bed, slow).command("h1", "state.apply", "slow")
+		run := newFolder(t, bed, waitingTree).command("h1", "state.apply", "slow")
 		notices, err := run.StderrPipe()
 		var stdout strings.Builder
 		if run.Stdout = &stdout; err != nil || run.Start() != nil {
@@ -109,7 +101,7 @@ third: {cmd.run: [name: touch /tmp/third]}
 	})
 
 	t.Run("the agent stops by itself when the controller dies", func(t *testing.T) {
-		run := newFolder(t, bed, slow).start("h1", "state.apply", "slow")
+		run := newFolder(t, bed, waitingTree).start("h1", "state.apply", "slow")
 		bed.Sh(t, "h1", untilWaiting)
 		if err := run.Process.Signal(syscall.SIGKILL); err != nil {
 			t.Fatal(err)
