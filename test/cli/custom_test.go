@@ -249,3 +249,22 @@ later: {module_and_function: test.false, assertion: assertTrue, skip: true}
 -- srv/salt/web/saltcheck-tests/extra.tst --
 unlisted: {module_and_function: test.echo, args: [<2>], assertion: assertEqual, expected_return: 1}
 `
+
+func TestSaltcheckAssertions(t *testing.T) {
+	f := newFolder(t, nil, `
+-- srv/salt/saltcheck-tests/rules.tst --
+{% for assertion, passing, failing in [
+  ('assertEqual', ('1', 1), ('yes', True)), ('assertNotEqual', (1, 2), (1, '1')),
+  ('assertTrue', (None, True), (None, 1)), ('assertFalse', (None, ''), (None, 0)),
+  ('assertIn', ('k', {'k': 1}), ('2', [1, 2])), ('assertNotIn', ('z', 'abc'), (1, 5)),
+  ('assertGreater', (2, 1), (1, 1)), ('assertGreaterEqual', (1, 1), (1, 2)),
+  ('assertLess', ('9', 10), (9, '10')), ('assertLessEqual', (1, 1), (2, 1)),
+  ('assertEmpty', (None, []), (None, 'a')), ('assertNotEmpty', (None, [0]), (None, {})),
+] %}
+{% for name, pair in [('passes', passing), ('fails', failing)] %}
+{{ assertion }} {{ name }}: {{ {'module_and_function': 'test.echo', 'args': [pair[1]], 'assertion': assertion, 'expected_return': pair[0]} | json }}
+{% endfor %}
+{% endfor %}
+`)
+	f.run("call", "saltcheck.run_state_tests", "rules", "only_fails=True", "--out=raw").want(20, "'Passed': 12, 'Failed': 12").without("passes")
+}
