@@ -89,6 +89,12 @@ func (o *offline) confine(job *engine.Job) *engine.Job {
 
 func (o *offline) standIn(name string, function engine.Function) engine.Function {
 	original := function.Call
+	if function.Offered != nil {
+		function.Offered = func(context.Context, *engine.Job) bool {
+			o.raise(need(name + ", which only some hosts have"))
+			return true
+		}
+	}
 	function.Call = func(ctx context.Context, job *engine.Job, args value.Args) (any, error) {
 		if readsTree(name, args) {
 			return original(ctx, job, args)
