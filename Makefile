@@ -6,7 +6,7 @@ PROVIDER_VERSION ?= 0.1.0
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 PACKED := internal/control/agents/packed
 
-.PHONY: build agents install demo docs test test-heavy lint bench
+.PHONY: build agents install demo docs test test-heavy lint bench bench-hub
 
 build: agents
 	$(GO_BUILD) -tags packed -o bin/ ./cmd/pinch ./cmd/terraform-provider-salt
@@ -51,6 +51,10 @@ bench: build
 # The modules whose programs take too long to install for every run.
 test-heavy: build
 	PINCH=$(CURDIR)/bin/pinch go test -tags heavy -timeout 25m -run Heavy ./test/packages
+
+# Holds 5,000 simulated agents on one hub, and measures an idle agent on a real host.
+bench-hub: build
+	PINCH=$(CURDIR)/bin/pinch go test ./test/hub -run '^$$' -bench . -benchtime 1x -timeout 1h
 
 # Every platform that the source must type-check on, as OS/ARCH.
 PLATFORMS := linux/386 windows/amd64 darwin/arm64 freebsd/amd64
