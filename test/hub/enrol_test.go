@@ -46,7 +46,8 @@ await:
 // sealOff drops what comes in for any port that a server could have, and stops sshd.
 func sealOff(t *testing.T, bed *testbed.Bed, host string) {
 	bed.Sh(t, host, `ip rule add pref 100 lookup local; ip rule del pref 0
-for protocol in tcp udp; do ip rule add pref 10 iif eth0 ipproto $protocol dport 1-32767 blackhole; done
+tcp=6 udp=17
+for protocol in $tcp $udp; do ip rule add pref 10 iif eth0 ipproto $protocol dport 1-32767 blackhole; done
 systemctl stop ssh`)
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
