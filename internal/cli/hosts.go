@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -66,6 +67,9 @@ func (w *workspace) describe(ctx context.Context, expr string) (*value.Dict, err
 
 // listAddresses is salt-ssh's -H: the roster's file, and under it each host's address.
 func (a *app) listAddresses(ctx context.Context, w *workspace) error {
+	if hubclient.Chosen(w.Config) {
+		return errors.New("a hub's hosts are listed by `pinch hosts --roster hub`")
+	}
 	picked, err := w.pick(ctx, "*")
 	if err != nil {
 		return err

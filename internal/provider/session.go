@@ -39,7 +39,7 @@ func (p *salt) open(ctx context.Context, o order, r *report) (*session, error) {
 	}
 	s := &session{order: o, client: client}
 	s.fleet().KeepConnections()
-	if s.target, err = client.Select(ctx, pinch.Target(s.pattern())); err != nil {
+	if s.target, err = client.Select(ctx, pinch.Target{Expr: s.pattern().Expr, Kind: s.pattern().Kind}); err != nil {
 		client.Close()
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package roster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -88,6 +89,9 @@ func Load(ctx context.Context, from Source) (*Inventory, error) {
 func readerOf(c *config.Config, kind string) (reader, error) {
 	if read, ok := readers[kind]; ok {
 		return read, nil
+	}
+	if kind == "hub" {
+		return nil, errors.New("the roster hub stands alone, and only for commands that a hub can run: name another kind with --roster")
 	}
 	programs, err := findPrograms(c)
 	if err != nil {
