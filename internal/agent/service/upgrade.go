@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/pinch/pinch/internal/host"
@@ -46,13 +48,18 @@ func (d *daemon) upgrade(ctx context.Context, hub *dial.Client, preview bool) (a
 
 // replaceProgram changes nothing unless the new program is whole and runs here: nobody can log in to mend it.
 func replaceProgram(ctx context.Context, path string, program io.Reader, digest string) error {
-	hash := sha256.New()
-	return host.WriteFile(path, io.TeeReader(program, hash), host.WriteOptions{Mode: new(host.Mode(0o755)), Check: func(temporary string) error {
-		if fmt.Sprintf("%x", hash.Sum(nil)) != digest {
-			return errors.New("the download has the wrong hash")
-		}
-		return execute(ctx, temporary, Flag, "check")
-	}})
+	hash, next := sha256.New(), filepath.Join(filepath.Dir(path), ".next-"+filepath.Base(path))
+	defer os.Remove(next)
+	if err := host.WriteFile(next, io.TeeReader(program, hash), host.WriteOptions{Mode: new(host.Mode(0o755))}); err != nil {
+		return err
+	}
+	if fmt.Sprintf("%x", hash.Sum(nil)) != digest {
+		return errors.New("the download has the wrong hash")
+	}
+	if err := execute(ctx, next, Flag, "check"); err != nil {
+		return err
+	}
+	return os.Rename(next, path)
 }
 
 // remove deletes the service, which ends once no job is running.
