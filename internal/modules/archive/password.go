@@ -42,7 +42,7 @@ func decrypt(member *zip.File, password string) (io.ReadCloser, error) {
 	}
 	check := byte(member.CRC32 >> 24)
 	if member.Flags&flagDescriptor != 0 {
-		check = byte(member.ModifiedTime >> 8) //nolint:staticcheck // the format checks the raw field
+		check = byte(member.ModifiedTime >> 8)
 	}
 	if header[11] != check {
 		return nil, errPassword

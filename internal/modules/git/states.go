@@ -114,7 +114,7 @@ func (c Cloned) Check(ctx context.Context, job *engine.Job) (engine.Plan, error)
 		return list.Plan(""), err
 	}
 	current, err := r.branch(ctx)
-	if c.Branch != "" && current != c.Branch && !(current == "" && r.isAt(ctx, "refs/tags/"+c.Branch)) {
+	if c.Branch != "" && current != c.Branch && (current != "" || !r.isAt(ctx, "refs/tags/"+c.Branch)) {
 		change := oldAndNew(cmp.Or(current, "HEAD"), c.Branch)
 		list.Preview.Set("branch", change)
 		list.Change(c.Target, "switched to "+c.Branch, "branch", change, func(ctx context.Context) error {
