@@ -142,12 +142,15 @@ func (x *extraction) planRemoval(list *todo.List, doomed []string) error {
 		if strings.HasPrefix(host.RealPath(x.reader.file)+"/", filepath.Join(host.RealPath(x.Name), name)+"/") {
 			return fmt.Errorf("%s would be removed before it is extracted; keep it outside %s", x.source, x.Name)
 		}
-		paths = append(paths, filepath.Join(x.Name, name))
+		if _, err := os.Lstat(filepath.Join(x.Name, name)); err == nil {
+			paths = append(paths, filepath.Join(x.Name, name))
+		}
 	}
 	switch {
+	case paths == nil:
 	case x.CleanParent:
 		list.Change(x.Name, "removed", "removed", x.Name, func(context.Context) error { return os.RemoveAll(x.Name) })
-	case paths != nil:
+	default:
 		list.Change(fmt.Sprintf("Each of %q", paths), "removed", "removed", paths, func(context.Context) error { return removeIn(x.Name, doomed) })
 	}
 	return nil
