@@ -12,13 +12,8 @@ import (
 // TestHeavyPrograms needs a layer that takes minutes to build, so `make test-heavy` runs it.
 func TestHeavyPrograms(t *testing.T) {
 	options := testbed.Options{Packages: []string{"e2fsprogs", "firewalld", "npm", "policycoreutils-python-utils", "ruby", "selinux-policy-default"}}
-	start(t, options, "").share(map[string]func(machine){
-		"firewalld": testFirewalld, "gem": testGem, "npm": testNpm, "selinux": testSELinux,
-	})
-}
-
-func testFirewalld(m machine) {
-	// firewalld needs this file of netbase's, on which it does not depend.
+	m := start(t, options, "")
+	// firewalld and semanage need this file of netbase's, on which they do not depend.
 	protocols, err := os.ReadFile("/etc/protocols")
 	if err == nil {
 		err = os.WriteFile(m.bed.Root("h1")+"/etc/protocols", protocols, 0o644)
@@ -26,6 +21,12 @@ func testFirewalld(m machine) {
 	if err != nil {
 		m.Fatal(err)
 	}
+	m.share(map[string]func(machine){
+		"firewalld": testFirewalld, "gem": testGem, "npm": testNpm, "selinux": testSELinux,
+	})
+}
+
+func testFirewalld(m machine) {
 	m.sh("mkdir -p /run/dbus; dbus-daemon --system >/dev/null 2>&1; firewalld >/dev/null 2>&1; until firewall-cmd -q --state; do sleep 1; [ $((n += 1)) -lt 120 ]; done")
 	sls := `
 a: {firewalld.service: [name: shop, ports: [8080/tcp], protocols: [gre]]}
@@ -85,7 +86,7 @@ func testSELinux(m machine) {
 	m.write("salt/shop.cil", "(type shop_t)\n(roletype object_r shop_t)\n")
 	m.converge(`
 a: {selinux.module: [name: shop, install: True, source: 'salt://shop.cil']}
-b: {selinux.fcontext_policy_present: [name: '/srv/shop(/.*)?', sel_type: httpd_sys_content_t]}
+b: {selinux.fcontext_policy_present: [name: '/srv/shop(/.*)?', sel_type: var_t]}
 c: {selinux.port_policy_present: [name: tcp/8123, sel_type: http_port_t]}`, "a ok shop; b ok new old; c ok new old")
 	m.wantSh("semanage port -lCn | tr -s ' '", "http_port_t tcp 8123\n")
 	m.converge(`
@@ -102,7 +103,7 @@ c: {selinux.port_policy_absent: [name: tcp/8123]}`, "a ok shop; b ok new old; c 
 	m.converge("a: {selinux.mode: [name: enforcing]}\nb: {selinux.fcontext_policy_applied: [name: /srv]}", "a ok new old; b ok /srv")
 	m.wantSh("grep ^SELINUX= /etc/selinux/config; cat /srv/mode", "SELINUX=enforcing\nEnforcing\n")
 	m.apply(`
-a: {selinux.boolean: [name: aide_mmap_files, value: True, persist: True]}
-b: {selinux.boolean: [name: allow_cvs_read_shadow, value: False]}`, "a ok Default State; b ok")
-	m.wantSh("cat /srv/booleans", "-P aide_mmap_files=on\n")
+a: {selinux.boolean: [name: secure_mode, value: True, persist: True]}
+b: {selinux.boolean: [name: secure_mode_insmod, value: False]}`, "a ok Default State; b ok")
+	m.wantSh("cat /srv/booleans", "-P secure_mode=on\n")
 }
