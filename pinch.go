@@ -3,7 +3,7 @@
 // Open a [Client] on the folder, [Client.Select] some hosts, and [Selection.Run] a [Call] on them.
 //
 // A program that imports this package carries no agent for the hosts. Set the option agent_repo to a folder or URL that
-// has them, as a release's agent repository does. Hosts of type local need none.
+// has them, such as the bin/agent-repo that `make build` writes. Hosts of type local need none.
 package pinch
 
 import (

@@ -67,7 +67,7 @@ func (a *app) sshCommand() *cobra.Command {
 
 func (a *app) runSSH(cmd *cobra.Command, words []string) error {
 	if cmd.Flags().Changed("versions-report") {
-		return a.printVersions()
+		return a.printVersions(cmd.Context())
 	}
 	if len(words) == 0 && cmd.Flags().NFlag() == 0 {
 		return errors.Join(cmd.Help(), exitError{status: exitUsage})

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/pinch/pinch/internal/control/agents"
 	"github.com/pinch/pinch/internal/wire"
 )
 
@@ -21,14 +24,22 @@ func version() string {
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Show what this program was built with",
+		Short: "Show this program's version, and the agents that it carries",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return a.printVersions() },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return a.printVersions(cmd.Context()) },
 	}
 }
 
-func (a *app) printVersions() error {
-	_, err := fmt.Fprintf(a.console.stdout, "pinch %s\nbehaves as: Salt 3007.1\nprotocol: %d\nbuilt with: %s for %s/%s\n",
-		version(), wire.Protocol, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+func (a *app) printVersions(ctx context.Context) error {
+	carried, err := agents.Builtin()(ctx)
+	if err != nil {
+		return err
+	}
+	var platforms []string
+	for _, agent := range carried {
+		platforms = append(platforms, agent.Platform)
+	}
+	_, err = fmt.Fprintf(a.console.stdout, "pinch %s\nbehaves as: Salt 3007.1\nprotocol: %d\nagents: %s\nbuilt with: %s for %s/%s\n",
+		version(), wire.Protocol, strings.Join(platforms, ", "), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }

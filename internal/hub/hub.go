@@ -72,7 +72,10 @@ var _ hubclient.Hub = (*Hub)(nil)
 
 // Start starts a hub for a configuration. When ctx ends, its running jobs are killed. Close it in any case.
 func Start(ctx context.Context, c *config.Config, log *slog.Logger) (_ *Hub, err error) {
-	h := &Hub{log: log, agents: agents.Builtin(), id: rand.Text()}
+	h := &Hub{log: log, id: rand.Text()}
+	if h.agents, err = agents.Configured(c); err != nil {
+		return nil, err
+	}
 	if h.config, h.settings, err = readSettings(c); err != nil {
 		return nil, err
 	}

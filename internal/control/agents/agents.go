@@ -35,7 +35,7 @@ const ownPlatform = runtime.GOOS + "/" + runtime.GOARCH
 // Builtin returns the agents that `make build` embedded, and the running program if none of them is for its platform.
 func Builtin() Source {
 	return once(func() ([]Binary, error) {
-		binaries, err := unpackAll(embedded)
+		binaries, err := unpackAll(embedded, "packed")
 		if err != nil || !isAgent() || slices.ContainsFunc(binaries, func(b Binary) bool { return b.Platform == ownPlatform }) {
 			return binaries, err
 		}

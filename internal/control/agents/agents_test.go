@@ -81,7 +81,7 @@ func TestPackFollowsTheProgram(t *testing.T) {
 		if err := Pack(path, filepath.Join(dir, "packed", "linux-arm64.gz")); err != nil {
 			t.Fatal(err)
 		}
-		binaries, err := unpackAll(os.DirFS(dir))
+		binaries, err := unpackAll(os.DirFS(dir), "packed")
 		if err != nil || len(binaries) != 1 || binaries[0].Platform != "linux/arm64" {
 			t.Fatalf("got %+v, %v", binaries, err)
 		}

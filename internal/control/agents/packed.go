@@ -58,8 +58,8 @@ func compress(program string, level int, comment string) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-func unpackAll(files fs.FS) ([]Binary, error) {
-	names, err := fs.Glob(files, "packed/*.gz")
+func unpackAll(files fs.FS, dir string) ([]Binary, error) {
+	names, err := fs.Glob(files, path.Join(dir, "*.gz"))
 	if err != nil {
 		return nil, err
 	}
@@ -72,19 +72,21 @@ func unpackAll(files fs.FS) ([]Binary, error) {
 	return binaries, nil
 }
 
-func unpack(files fs.FS, name string) (Binary, error) {
-	binary := Binary{
-		Platform: strings.Replace(strings.TrimSuffix(path.Base(name), ".gz"), "-", "/", 1),
-		Packed:   true,
-		Gzip:     sync.OnceValues(func() ([]byte, error) { return fs.ReadFile(files, name) }),
-	}
-	binary.Open = func() (io.ReadCloser, error) {
-		data, err := binary.Gzip()
+// packedBinary returns an agent whose compressed form is read once, when it is first needed.
+func packedBinary(platform string, digest Digest, read func() ([]byte, error)) Binary {
+	read = sync.OnceValues(read)
+	return Binary{Platform: platform, Digest: digest, Packed: true, Gzip: read, Open: func() (io.ReadCloser, error) {
+		data, err := read()
 		if err != nil {
 			return nil, err
 		}
 		return gzip.NewReader(bytes.NewReader(data))
-	}
+	}}
+}
+
+func unpack(files fs.FS, name string) (Binary, error) {
+	platform := strings.Replace(strings.TrimSuffix(path.Base(name), ".gz"), "-", "/", 1)
+	binary := packedBinary(platform, Digest{}, func() ([]byte, error) { return fs.ReadFile(files, name) })
 	file, err := files.Open(name)
 	if err != nil {
 		return Binary{}, err

@@ -3,6 +3,8 @@ package fleet
 import (
 	"path/filepath"
 
+	"github.com/pinch/pinch/internal/control/agents"
+
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/control/transport"
@@ -41,7 +43,8 @@ func newDialer(c *config.Config, options Options) (*transport.Dialer, error) {
 	case settings.IgnoreHostKeys:
 		dialer.HostKeys = transport.AcceptNew
 	}
-	return dialer, nil
+	dialer.Agents, err = agents.Configured(c)
+	return dialer, err
 }
 
 // isPreview reports whether a call runs in test mode on a host, as far as can be told before the host is reached.
