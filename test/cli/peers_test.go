@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -73,4 +74,22 @@ mine_functions:
 		f.run("h2", "publish.publish", "h1", "test.echo", "hi").want(20, "does not allow")
 		bed.Sh(t, "h2", "test ! -e /tmp/published")
 	})
+}
+
+func TestCertificatesExample(t *testing.T) {
+	bed := testbed.Up(t, testbed.Options{Hosts: 3})
+	f := folder{t: t, dir: t.TempDir(), bed: bed}
+	if err := os.CopyFS(f.dir, os.DirFS("../../examples/certificates")); err != nil {
+		t.Fatal(err)
+	}
+	addresses := strings.NewReplacer("192.0.2.5", bed.Address("h3"), "192.0.2.11", bed.Address("h1"), "192.0.2.12", bed.Address("h2"))
+	f.write("etc/salt/roster", addresses.Replace(read(t, f.dir+"/etc/salt/roster")))
+	f.write(".ssh/known_hosts", read(t, bed.KnownHosts))
+	login := "--priv=" + bed.Key
+
+	f.run("run", "state.orchestrate", "certificates", login).want(0, "Succeeded: 3 (changed=3)")
+	bed.Sh(t, "h2", `cd /etc/example-tls; openssl verify -CAfile ca.crt -verify_hostname web2.example.test host.crt
+		test "$(openssl x509 -in host.crt -noout -pubkey)" = "$(openssl pkey -in host.key -pubout)"`)
+	f.run("run", "state.orchestrate", "certificates", login).want(0, "Succeeded: 3\n")
+	f.run("web1", "publish.publish", "ca", "ca.sign", "[bank.example.com, x]", login).want(0, "not in our domain")
 }
