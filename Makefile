@@ -11,8 +11,11 @@ PACKED := internal/control/agents/packed
 build: agents
 	$(GO_BUILD) -tags packed -o bin/ ./cmd/pinch ./cmd/terraform-provider-salt
 
-agents: $(AGENTS:%=agent-%)
+# What is embedded is also left in bin/agent-repo, for the option agent_repo.
+agents:
 	@rm -f $(filter-out $(AGENTS:%=$(PACKED)/%.gz),$(wildcard $(PACKED)/*))
+	@$(MAKE) --no-print-directory $(AGENTS:%=agent-%)
+	@rm -rf bin/agent-repo && cp -R $(PACKED) bin/agent-repo
 
 # Without VCS stamps, a commit that leaves the agent as it was does not make every host fetch it again.
 agent-%:
@@ -41,7 +44,7 @@ RACE = $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go tes
 
 # Tests on real hosts need root on Debian or Ubuntu. Elsewhere they skip, and say why.
 test: build
-	PINCH=$(CURDIR)/bin/pinch PINCH_PROVIDER=$(CURDIR)/bin/terraform-provider-salt $(RACE) -trimpath -timeout 25m ./...
+	PINCH=$(CURDIR)/bin/pinch PINCH_PROVIDER=$(CURDIR)/bin/terraform-provider-salt $(RACE) -trimpath -ldflags=-s -vet=off -timeout 25m ./...
 
 # Measures the command on real hosts, as root. It takes some minutes; BENCH picks benchmarks by name.
 BENCH ?= .
@@ -56,9 +59,9 @@ test-heavy: build
 bench-hub: build
 	PINCH=$(CURDIR)/bin/pinch go test ./test/hub -run '^$$' -bench . -benchtime 1x -timeout 1h
 
-# Every platform that the source must type-check on, as OS/ARCH.
-PLATFORMS := linux/386 windows/amd64 darwin/arm64 freebsd/amd64
-
+# With the flags of the build, the linter reuses what that compiled.
+lint: export CGO_ENABLED := 0
+lint: export GOFLAGS += -trimpath
 lint:
-	golangci-lint run
-	set -e; for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet -trimpath ./...; done
+	golangci-lint run --build-tags heavy,platforms
+	go test -tags platforms -count 1 ./test/platforms
