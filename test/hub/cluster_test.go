@@ -128,6 +128,15 @@ func TestCluster(t *testing.T) {
 		return value.Str(job.Returns[host].Value.Any)
 	}
 
+	t.Log("two interrupts kill a job on both hubs")
+	client, _ := begin(a, "interrupted")
+	must(t, client.cmd.Process.Signal(os.Interrupt))
+	eventually(t, "the first interrupt", func() bool { return strings.Contains(client.said(t), "interrupt again") })
+	equal(t, client.end(os.Interrupt), "130")
+	for _, host := range []string{"h1", "h3"} {
+		eventually(t, "the command to end", func() bool { return bed.Sh(t, host, "pgrep -f 'interrupte[d]' || true") == "" })
+	}
+
 	t.Log("a NATS node is killed mid-job")
 	client, first := begin(a, "node")
 	release("node", "h1")

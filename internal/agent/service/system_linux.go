@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/pinch/pinch/internal/host"
 )
@@ -119,7 +120,7 @@ func executeLines(ctx context.Context, lines ...string) error {
 	return nil
 }
 
-func (linux) run(ctx context.Context, serve func(context.Context, func(string)) error) error {
+func (l linux) run(ctx context.Context, serve func(context.Context, func(string)) error) error {
 	if err := os.Chdir("/"); err != nil {
 		return err
 	}
@@ -128,7 +129,18 @@ func (linux) run(ctx context.Context, serve func(context.Context, func(string)) 
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if l.file == initScript {
+		return serve(ctx, logToFile)
+	}
 	return serve(ctx, func(line string) { fmt.Fprintln(os.Stderr, line) })
+}
+
+// logToFile opens the file for each line, so that it can be rotated. A log that cannot be written stops nothing.
+func logToFile(line string) {
+	if file, err := os.OpenFile("/var/log/pinch-agent.log", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o640); err == nil {
+		defer file.Close()
+		fmt.Fprintln(file, time.Now().Format(time.DateTime), line)
+	}
 }
 
 func (l linux) restart() error {

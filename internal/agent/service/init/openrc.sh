@@ -4,7 +4,6 @@ command=/usr/local/sbin/pinch-agent
 command_args="--service run"
 command_background=yes
 pidfile=/run/pinch-agent.pid
-error_log=/var/log/pinch-agent.log
 retry=30
 
 depend() {
