@@ -107,7 +107,7 @@ func BenchmarkIdleAgent(b *testing.B) {
 	s.enrol(b, "h1", "")
 	s.awaitPing(b, "h1")
 	s.call(b, 0, "h1", "state.apply")
-	time.Sleep(5 * time.Second)
+	time.Sleep(35 * time.Second) // with heartbeats
 	status := bed.Sh(b, "h1", "cat /proc/$(cat /var/run/pinch-agent.pid)/status")
 	resident := megabytes(b, status, "VmRSS")
 	b.ReportMetric(0, "ns/op")

@@ -25,6 +25,7 @@ const (
 	pendingPause = 5 * time.Second
 	// stopGrace is how long running states have to finish when the service is stopped. One of them may be stopping it.
 	stopGrace = 20 * time.Second
+	restAfter = 2 * time.Second
 )
 
 // daemon is the running service.
@@ -34,7 +35,8 @@ type daemon struct {
 	settings settings
 	hello    dial.Hello
 
-	jobs atomic.Int64
+	jobs    atomic.Int64
+	resting *time.Timer
 	// last, once set, is done when no job is left, and ends the service.
 	last atomic.Pointer[func() error]
 	// ended has its outcome.
@@ -60,6 +62,8 @@ func run(ctx context.Context, system system, log *slog.Logger) (err error) {
 	if d.hello.Agent, err = ownDigest(); err != nil {
 		return err
 	}
+	d.resting = time.AfterFunc(restAfter, d.rest)
+	defer d.resting.Stop()
 	work, kill := context.WithCancel(context.WithoutCancel(ctx))
 	var tunnels sync.WaitGroup
 	defer tunnels.Wait()
@@ -125,6 +129,7 @@ func (d *daemon) serve(ctx context.Context, stopping <-chan struct{}, hub *dial.
 	began := time.Now()
 	d.log.Info("connected to " + hub.URL)
 	d.forgetToken()
+	d.resting.Reset(restAfter)
 	options := agent.Options{Stopping: stopping, Track: d.track, Functions: map[string]agent.Function{
 		"agent.upgrade": func(ctx context.Context, preview bool) (any, error) { return d.upgrade(ctx, hub, preview) },
 		"agent.remove":  d.remove,
@@ -163,6 +168,14 @@ func (d *daemon) track() (done func()) {
 			default:
 			}
 		}
-		debug.FreeOSMemory() // the next job may be days away
+		d.resting.Reset(restAfter)
+	}
+}
+
+// rest gives memory back, since the next job may be days away.
+func (d *daemon) rest() {
+	if d.jobs.Load() == 0 {
+		debug.FreeOSMemory()
+		releaseProgram()
 	}
 }
