@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -26,6 +27,8 @@ import (
 	"github.com/pinch/pinch/internal/hub/relay"
 	"github.com/pinch/pinch/internal/hub/store"
 )
+
+const lockName = "hub.lock"
 
 // Hub is a running hub.
 type Hub struct {
@@ -94,7 +97,7 @@ func Start(ctx context.Context, c *config.Config, log *slog.Logger) (_ *Hub, err
 	return h, nil
 }
 
-// checkFolder shows a fault in the configuration or the roster now, rather than at the first job.
+// checkFolder shows a fault in the configuration now, rather than at the first job.
 func (h *Hub) checkFolder(ctx context.Context) error {
 	f, err := fleet.Open(ctx, h.config, fleet.Options{Log: h.log})
 	if err == nil {
@@ -105,14 +108,10 @@ func (h *Hub) checkFolder(ctx context.Context) error {
 
 func (h *Hub) lockDir(context.Context) error {
 	dir := hubclient.Dir(h.config)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return fmt.Errorf("making the hub's folder: %w; name another with the option hub_dir", err)
+	if err := makePrivate(dir); err != nil {
+		return fmt.Errorf("the hub's folder: %w; name another with the option hub_dir", err)
 	}
-	// It holds the CA's key, and its socket asks for no password.
-	if err := os.Chmod(dir, 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(filepath.Join(dir, "lock"))
+	lock := flock.New(filepath.Join(dir, lockName))
 	if locked, err := lock.TryLock(); err != nil {
 		return err
 	} else if !locked {
@@ -120,6 +119,22 @@ func (h *Hub) lockDir(context.Context) error {
 	}
 	h.lock = lock
 	return nil
+}
+
+// makePrivate closes the folder to other users: it holds the CA's key, and its socket asks for no password.
+func makePrivate(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	isOwn := func(entry os.DirEntry) bool { return entry.Name() == lockName }
+	if len(entries) > 0 && !slices.ContainsFunc(entries, isOwn) && entries[0].Name() != "lost+found" {
+		return fmt.Errorf("%s holds other files, and would be closed to other users", dir)
+	}
+	return os.Chmod(dir, 0o700)
 }
 
 func (h *Hub) openStore(ctx context.Context) (err error) {

@@ -163,6 +163,8 @@ func TestStoreAcrossStarts(t *testing.T) {
 	must(t, err)
 	_, err = startIn(t, dir)
 	wantError(t, err, "already running")
+	_, err = startIn(t, dir, "hub_dir", ".")
+	wantError(t, err, "holds other files")
 	h.Close()
 
 	var stored strings.Builder

@@ -61,7 +61,7 @@ func initSystem() linux {
 		return linux{
 			file: initScript, content: openRCScript, mode: 0o755,
 			enable: []string{"rc-update add pinch-agent default", "rc-service pinch-agent restart"},
-			halt:   "rc-service pinch-agent stop", disable: []string{"rc-update --all del pinch-agent", "rc-service pinch-agent zap"},
+			halt:   "rc-service pinch-agent stop", disable: []string{"rc-update del pinch-agent default", "rc-service pinch-agent zap"},
 		}
 	}
 	sysV := linux{file: initScript, content: sysVScript, mode: 0o755, halt: initScript + " stop"}
