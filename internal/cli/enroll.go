@@ -23,6 +23,9 @@ func (a *app) enrollCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "enroll", Short: "Make an installer that puts a host under the hub"}
 	cmd.AddCommand(
 		a.installerCommand("script", "Write a shell script that carries the agents", writeScript),
+		a.installerCommand("iso", "Write a disc image that carries the agents, and is a NoCloud seed", writeISO),
+		a.installerCommand("cloud-init", "Write user data that downloads the agent from the hub", writeCloudInit),
+		a.vsphereCommand(),
 	)
 	return cmd
 }
@@ -33,6 +36,18 @@ func writeScript(ctx context.Context, w io.Writer, enrolment dial.Enrolment) err
 		return err
 	}
 	return enroll.Script(w, enrolment, carried)
+}
+
+func writeISO(ctx context.Context, w io.Writer, enrolment dial.Enrolment) error {
+	carried, err := agents.Builtin()(ctx)
+	if err != nil {
+		return err
+	}
+	return enroll.ISO(w, enrolment, carried)
+}
+
+func writeCloudInit(_ context.Context, w io.Writer, enrolment dial.Enrolment) error {
+	return enroll.CloudInit(w, enrolment)
 }
 
 // enrolmentFlags say which host is enrolled, and how. They are for one host, so no Saltfile sets them.
@@ -126,7 +141,7 @@ func (a *app) installerCommand(kind, short string, write func(context.Context, i
 	}
 	flags.declare(cmd)
 	cmd.Flags().StringVarP(&output, "out", "o", "", "write to `FILE`, or to standard output for -; also spelt --output")
-	declare(cmd, configFlags)
+	declare(cmd, remoteFlags, configFlags)
 	return cmd
 }
 

@@ -32,7 +32,7 @@ func (a *app) hostsCommand() *cobra.Command {
 			return a.printData(w, described)
 		},
 	}
-	declare(cmd, matcherFlags, rosterFlags, loginFlags, outputFlags, configFlags)
+	declare(cmd, matcherFlags, rosterFlags, remoteFlags, loginFlags, outputFlags, configFlags)
 	return cmd
 }
 

@@ -13,11 +13,13 @@ import (
 	"github.com/pinch/pinch/internal/control/hubclient"
 	"github.com/pinch/pinch/internal/control/orchestrate"
 	"github.com/pinch/pinch/internal/hub"
+	"github.com/pinch/pinch/internal/hub/api"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 var hubFlags = []flag{
 	{"listen", "", textFlag, "hub_listen", "take hosts' connections at `ADDRESS` (default :4506)"},
+	{"api-listen", "", textFlag, "api_listen", "serve the API and the page at `ADDRESS`, or not at all with off (default 127.0.0.1:4507)"},
 	{"tls-cert", "", pathFlag, "hub_tls_cert", "show the certificate chain in `FILE`, instead of making a CA"},
 	{"tls-key", "", pathFlag, "hub_tls_key", "the `FILE` of that certificate's key"},
 	{"tls-ca", "", pathFlag, "hub_tls_ca", "have hosts pin the CA in `FILE` (default: the last certificate of the chain)"},
@@ -63,6 +65,12 @@ func (a *app) runHub(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	server, err := api.Start(cmd.Context(), c, h, log)
+	if err != nil {
+		h.Close()
+		return err
+	}
+	defer server.Close()
 	defer h.Close()
 	log.Info("listening for hosts on " + h.Address.String())
 	<-a.stopping

@@ -49,7 +49,7 @@ func (a *app) keyCommand() *cobra.Command {
 	set.Lookup("include-denied").Hidden = true
 	shared := slices.Clone(configFlags)
 	shared[slices.IndexFunc(shared, func(f flag) bool { return f.short == "l" })].short = "" // which lists here
-	declare(cmd, outputFlags, shared)
+	declare(cmd, outputFlags, remoteFlags, shared)
 	return cmd
 }
 

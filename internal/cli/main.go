@@ -91,6 +91,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.hubCommand(),
 		a.keyCommand(),
 		a.enrollCommand(),
+		a.apiCommand(),
 		a.initCommand(),
 		a.versionCommand(),
 	)

@@ -17,7 +17,7 @@ func (a *app) runCommand() *cobra.Command {
 		DisableFlagsInUseLine: true,
 		RunE:                  a.runRunner,
 	}
-	declare(cmd, rosterFlags, []flag{maxProcsFlag, noParseFlag}, loginFlags, outputFlags, configFlags)
+	declare(cmd, rosterFlags, remoteFlags, []flag{maxProcsFlag, noParseFlag}, loginFlags, outputFlags, configFlags)
 	return cmd
 }
 

@@ -61,7 +61,7 @@ func (a *app) sshCommand() *cobra.Command {
 		RunE:                  a.runSSH,
 	}
 	cmd.SetVersionTemplate("pinch {{.Version}}\n")
-	declare(cmd, matcherFlags, rosterFlags, runFlags, loginFlags, outputFlags, configFlags, idleFlags)
+	declare(cmd, matcherFlags, rosterFlags, remoteFlags, runFlags, loginFlags, outputFlags, configFlags, idleFlags)
 	return cmd
 }
 

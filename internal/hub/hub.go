@@ -39,6 +39,10 @@ type Hub struct {
 	CA          string
 	// Address is where hosts' connections are taken.
 	Address net.Addr
+	// Local serves the socket on this machine, and takes handlers of others' own.
+	Local *http.ServeMux
+	// Counts are of the jobs on hosts that this hub took, and of their results.
+	Counts struct{ Jobs, Succeeded, Failed atomic.Int64 }
 
 	config   *config.Config
 	settings settings

@@ -54,7 +54,9 @@ func (h *Hub) listen(ctx context.Context) error {
 		return err
 	}
 	local.SetUnlinkOnClose(false) // the path that it was opened by may mean another file by then
-	h.serve(hubclient.Handler(h), local)
+	h.Local = http.NewServeMux()
+	h.Local.Handle(hubclient.Prefix, hubclient.Handler(h))
+	h.serve(h.Local, local)
 	return nil
 }
 

@@ -154,7 +154,13 @@ func (h *Hub) execute(r *run, began func(id string)) error {
 		return err
 	}
 	r.Hosts = idsOf(picked.Hosts)
+	h.Counts.Jobs.Add(1)
 	for result := range f.Run(ctx, picked, call) {
+		if result.Failed() {
+			h.Counts.Failed.Add(1)
+		} else {
+			h.Counts.Succeeded.Add(1)
+		}
 		r.report(ctx, result)
 	}
 	return nil

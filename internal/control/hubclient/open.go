@@ -18,6 +18,9 @@ func Chosen(c *config.Config) bool { return c.Options.Text("roster") == "hub" }
 
 // Open returns the hub that a configuration means. It is not reached until it is asked something.
 func Open(c *config.Config) (Hub, error) {
+	if address := apiSetting(c, "api_url"); address != "" {
+		return remote(c, address)
+	}
 	return Local(c), nil
 }
 
