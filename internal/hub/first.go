@@ -28,8 +28,10 @@ func (h *Hub) applyFirstStates(id string) {
 			h.log.Error("its first states wait for its next connection: "+err.Error(), "host", id)
 			return
 		}
-		for update := range updates {
-			if update.Log != nil {
+		for update, err := range updates {
+			if err != nil {
+				return // the hub is stopping, and the job's record has the rest
+			} else if update.Log != nil {
 				h.log.Log(h.life, update.Log.Level, update.Log.Text)
 			} else if update.Result != nil && update.Result.Code != 0 {
 				h.log.Error(fmt.Sprintf("its first states failed, in the job %s: %s", run.ID, update.Result.Result().Why()), "host", id)

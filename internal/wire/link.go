@@ -30,7 +30,7 @@ func (l *link) Read(p []byte) (int, error) {
 	n, err := l.ReadWriteCloser.Read(p)
 	l.heard.Store(true)
 	if err != nil {
-		l.fail(err)
+		_ = l.fail(err)
 	}
 	return n, err
 }
@@ -51,7 +51,7 @@ func (l *link) Write(p []byte) (int, error) {
 
 // Close drops what is not yet written: a side closes only when it expects nothing more of its peer.
 func (l *link) Close() error {
-	l.fail(io.ErrClosedPipe)
+	_ = l.fail(io.ErrClosedPipe)
 	return l.ReadWriteCloser.Close()
 }
 
@@ -71,7 +71,7 @@ func (l *link) flush() {
 			return
 		}
 		if _, err := l.ReadWriteCloser.Write(batch); err != nil {
-			l.fail(err)
+			_ = l.fail(err)
 		}
 	}
 }

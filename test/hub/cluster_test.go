@@ -30,7 +30,10 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	node := server.New(options) //nolint:staticcheck // its options are known to be good
+	node, err := server.NewServer(options)
+	if err != nil {
+		panic(err)
+	}
 	node.ConfigureLogger()
 	node.Start()
 	node.WaitForShutdown()

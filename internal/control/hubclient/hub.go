@@ -166,7 +166,7 @@ type Decision struct {
 	State       KeyState
 }
 
-// Highstate, as the only name in Grant.Apply, stands for the top file.
+// Highstate stands for the top file, as the only name in Grant.Apply.
 const Highstate = "highstate"
 
 // Grant is what a token is bound to.

@@ -54,9 +54,10 @@ func (r *Relay) obey(from string, l letter) {
 }
 
 func (d *duty) signal(signal wire.Signal) {
-	if signal == wire.Stop {
+	switch signal {
+	case wire.Stop:
 		d.stop()
-	} else if signal == wire.Kill {
+	case wire.Kill:
 		d.kill()
 	}
 }
