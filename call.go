@@ -55,6 +55,14 @@ func (s *Selection) Hosts() []string {
 	return ids
 }
 
+// LeftOut returns the IDs of the hosts that the target may mean, but whose grains are not cached. A hub only logs them.
+func (s *Selection) LeftOut() []string {
+	if s.onHub != nil {
+		return nil
+	}
+	return slices.Clone(s.picked.LeftOut)
+}
+
 // Run returns the stream of results: one for each host, as each finishes. The call runs while the stream is read.
 // When ctx ends, or the loop is left, the hosts' running commands are killed.
 // The error is for a malformed call. A host's failure is in its result.

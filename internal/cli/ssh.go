@@ -188,6 +188,9 @@ func (a *app) run(ctx context.Context, w *workspace, picked *pinch.Selection, ca
 	if len(failed) > 0 && total > 1 {
 		a.console.notice(summarise(failed, total))
 	}
+	if ids := picked.LeftOut(); len(ids) > 0 { // the warning at the start has scrolled away
+		a.console.notice("pinch: not run on hosts whose grains are not cached: " + output.Abridge(ids) + "; --refresh fetches them")
+	}
 	if a.interrupted() {
 		return failed, exitError{exitInterrupted, errInterrupted}
 	}

@@ -20,7 +20,7 @@ var rosterFlags = []flag{
 // matcherFlags each have the name of their matcher as their option.
 var matcherFlags = []flag{
 	{"pcre", "E", switchFlag, "pcre", "TARGET is a regular expression"},
-	{"list", "L", switchFlag, "list", "TARGET is a list of IDs, separated by commas"},
+	{"list", "L", switchFlag, "list", "TARGET is a list of IDs, separated by commas or spaces"},
 	{"nodegroup", "N", switchFlag, "nodegroup", "TARGET is a group of the roster, ssh_list_nodegroups or nodegroups"},
 	{"range", "R", switchFlag, "range", "TARGET is an expression for the range server"},
 	{"grain", "G", switchFlag, "grain", "TARGET is a grain and a glob, as in os:Deb*"},
@@ -40,6 +40,9 @@ func targetOf(expr string, options *value.Dict) (roster.Target, error) {
 	}
 	if len(given) > 1 {
 		return target, fmt.Errorf("a target is of one kind, but %s were given", strings.Join(given, " and "))
+	}
+	if target.Kind == "list" && !strings.Contains(expr, ",") {
+		target.Expr = strings.Join(strings.Fields(expr), ",")
 	}
 	return target, nil
 }

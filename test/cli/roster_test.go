@@ -24,13 +24,53 @@ two: {host: 10.77.0.12, priv: BED_KEY}
 		f.run("hosts", "-G", "os:Debian").want(64, "not cached for one, two", "--refresh")
 		f.run("one", "test.ping").want(0)
 		f.run("hosts", "-C", "not G@os:Fedora").want(0, "10.77.0.11", "not cached for two").without("10.77.0.12")
+		f.run("-C", "not G@os:Fedora", "test.ping", "--log-level=quiet").want(0, "one:", "not run on hosts whose grains are not cached: two")
 		f.run("hosts", "-G", "ipv4:10.77.0.11").want(64, "not cached for one, two")
 		f.run("--refresh", "-P", "--delimiter=/", "rack/[5-9]", "test.ping").want(0, "two:").without("one:")
+		f.run("-L", "one two", "test.ping").want(0, "one:", "two:").without("not run") // which reads no slow grain
 		f.run("hosts", "-G", "ipv4:10.77.0.12").want(0, "two:").without("one:", "not cached")
+		f.write("staging", "two: 192.0.2.2")
+		f.run("hosts", "--roster-file=staging", "-G", "os:Debian").want(64, "not cached for two")
 		f.run("--refresh", "-G", "tier:gold", "test.ping").want(0, "one:").without("two:")
 
 		f.write("etc/salt/roster", "")
 		f.run("--roster=cache", "-G", "tier:gold", "test.ping").want(0, "one:").without("two:")
+	})
+
+	t.Run("user@host needs no files, and takes the entry of an ID", func(t *testing.T) {
+		bare := folder{t: t, dir: t.TempDir(), bed: bed}
+		bare.run("-i", "--sudo", "--passwd", testbed.Password, "ops@10.77.0.11:22", "cmd.run", "id").want(0, "10.77.0.11:", "uid=0")
+		newFolder(t, bed, "").run("deploy@h2", "-r", "echo $USER on $HOSTNAME").want(0, "deploy on h2")
+	})
+
+	t.Run("batches keep to their size, and stop after --max-failures", func(t *testing.T) {
+		f := newFolder(t, bed, `
+-- etc/salt/roster --
+{% for id in 'abcd' %}
+{{ id }}: {host: 10.77.0.11, priv: BED_KEY}
+{% endfor %}
+`)
+		f.run("-b", "25%", "*", "-r", "mkdir /srv/turn && sleep 0.2 && rmdir /srv/turn").want(0, "a:", "d:")
+		f.run("-b", "1", "--max-failures=2", "*", "-r", "echo ran >>/srv/tries; false").want(20, "the limit of 2 failed hosts")
+		if got := bed.Sh(t, "h1", "cat /srv/tries"); got != "ran\nran\n" {
+			t.Errorf("the hosts logged %q", got)
+		}
+	})
+
+	t.Run("bootstrap waits for a real run, and --pre-flight repeats it", func(t *testing.T) {
+		f := newFolder(t, bed, `
+-- etc/salt/roster --
+one: {host: 10.77.0.12, priv: BED_KEY, thin_dir: /srv/fresh, preflight_cmds: ['printf x >>/srv/boots']}
+`)
+		for _, step := range [][2]string{
+			{"--pre-flight one state.apply test=True", ""}, {"one test.ping", "x"}, {"one test.ping", "x"},
+			{"--pre-flight one test.ping", "xx"}, {"--pre-flight one -r true", "xxx"},
+		} {
+			f.run(strings.Fields(step[0])...).want(0)
+			if got := bed.Sh(t, "h2", "touch /srv/boots; cat /srv/boots"); got != step[1] {
+				t.Errorf("after %s, the log is %q", step[0], got)
+			}
+		}
 	})
 
 	t.Run("a scan finds the hosts, and -H lists a roster", func(t *testing.T) {
@@ -111,6 +151,10 @@ web1: {pasword: hunter2, bastion_host: gate, bastion_password: hunter2, pillar: 
 	f.run("hosts", "--roster=ansible", "--roster-file=hosts").want(0, "shop", "*****").without("hunter2")
 }
 
+func TestABadFieldNamesItsEntry(t *testing.T) {
+	newFolder(t, nil, "-- etc/salt/roster --\nweb1: a\nweb2: {timeout: soon}\n").run("hosts").want(64, "roster:2:", "'soon'")
+}
+
 func TestSSHConfigAsTheRosterBeatsTheDefaults(t *testing.T) {
 	f := newFolder(t, nil, `
 -- .ssh/config --
@@ -127,4 +171,5 @@ roster_defaults: {user: ops, port: 2222}
 		"bare", value.NewDict("host", "bare", "user", "ops", "port", 2222))) {
 		t.Errorf("got %s", value.Repr(got))
 	}
+	f.run("hosts", "--roster=sshconfig", "bo@bare").want(0, "bo", "2222").without("ops")
 }

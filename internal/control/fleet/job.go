@@ -106,9 +106,6 @@ func (j *job) remember(returned *wire.Return) {
 	}
 	host := seen.Host{ID: j.host.ID, Fields: j.host.Fields.Clone(), Grains: j.claims(grains), Unread: unread}
 	host.Fields.Set("grains", j.host.Grains()) // which stay the roster's to give under the cache roster
-	if old, err := j.fleet.seen.Load(host.ID); err == nil {
-		host.KeepUnread(old)
-	}
 	if err := j.fleet.seen.Save(host); err != nil {
 		j.log.Info("its grains were not cached: " + err.Error())
 	}

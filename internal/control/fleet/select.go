@@ -39,7 +39,7 @@ func (f *Fleet) Select(ctx context.Context, target roster.Target) (*Selection, e
 	}
 	picked, err := v.pick(ctx, target, learn)
 	if direct && errors.Is(err, roster.ErrNoMatch) {
-		host, err := roster.OneOffHost(f.Config, target)
+		host, err := v.inventory.OneOffHost(f.Config, target)
 		if err != nil {
 			return nil, err
 		}
@@ -73,11 +73,13 @@ func (f *Fleet) SelectLive(ctx context.Context, target roster.Target, kind strin
 }
 
 func (v *view) pick(ctx context.Context, target roster.Target, learn learner) (*Selection, error) {
-	hosts, err := roster.Picker{Config: v.fleet.Config, Log: v.fleet.Log, Learn: learn}.Pick(ctx, v.inventory, target)
+	hosts, leftOut, err := roster.Picker{Config: v.fleet.Config, Log: v.fleet.Log, Learn: learn}.Pick(ctx, v.inventory, target)
 	if err != nil {
 		return nil, err
 	}
-	return v.selection(target, hosts), nil
+	picked := v.selection(target, hosts)
+	picked.LeftOut = leftOut
+	return picked, nil
 }
 
 func (v *view) selection(target roster.Target, hosts []roster.Host) *Selection {
@@ -97,7 +99,9 @@ func (v *view) remembered(_ context.Context, hosts []roster.Host) ([]roster.Fact
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		facts[i] = roster.Facts{Grains: known.Grains, Unread: known.Unread}
+		if known.IsAt(host.Fields) {
+			facts[i] = roster.Facts{Grains: known.Grains, Unread: known.Unread}
+		}
 	}
 	return facts, nil
 }

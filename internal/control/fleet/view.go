@@ -35,9 +35,11 @@ type view struct {
 
 // Selection is the hosts that a target picked.
 type Selection struct {
-	Hosts  []roster.Host
-	target roster.Target
-	view   *view
+	Hosts []roster.Host
+	// LeftOut are the IDs of the hosts that the target may mean, but whose grains are not cached.
+	LeftOut []string
+	target  roster.Target
+	view    *view
 }
 
 // Only returns a selection of some of the hosts.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -97,7 +98,8 @@ func expandVariable(ctx context.Context, renderer *render.Renderer, entry ansibl
 		}
 		vars := entry.Vars.Clone()
 		short, _, _ := strings.Cut(entry.Name, ".")
-		vars.Update(value.NewDict("inventory_hostname", entry.Name, "inventory_hostname_short", short))
+		vars.Update(value.NewDict("inventory_hostname", entry.Name, "inventory_hostname_short", short,
+			"inventory_file", entry.Pos.File, "inventory_dir", filepath.Dir(entry.Pos.File)))
 		rendered, err := renderer.Text(ctx, "jinja", render.File{Env: "base", Path: name, Text: []byte(text), Vars: vars})
 		if located, ok := errors.AsType[*source.Error](err); ok {
 			err = located.Err // without the excerpt, which may be a password

@@ -184,7 +184,7 @@ func (c *cloud) read(dir, file, folder string) (*value.Dict, error) {
 		}
 		loaded, err := yaml.LoadFile(path, text)
 		if err != nil {
-			return nil, err
+			return nil, withoutExcerpt(err)
 		}
 		settings, ok := loaded.(*value.Dict)
 		if !ok && loaded != nil {

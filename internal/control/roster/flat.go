@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/lang/render"
@@ -33,7 +34,16 @@ func renderFile(ctx context.Context, from Source, path string) (render.Document,
 	if err != nil {
 		return render.Document{}, err
 	}
-	return from.Renderer.Data(ctx, render.File{Env: "base", Path: path, Text: text})
+	document, err := from.Renderer.Data(ctx, render.File{Env: "base", Path: path, Text: text})
+	return document, withoutExcerpt(err)
+}
+
+// withoutExcerpt drops from an error the lines around its place, which may hold a password.
+func withoutExcerpt(err error) error {
+	if located, ok := errors.AsType[*source.Error](err); ok {
+		return &source.Error{Pos: located.Pos, Err: located.Err, Chain: located.Chain}
+	}
+	return err
 }
 
 // inventoryOf reads a mapping of IDs to entries.
@@ -43,8 +53,13 @@ func inventoryOf(path string, data any, posOf func(*value.Dict, any) source.Pos)
 		return nil, fmt.Errorf("%s: a roster maps each host's ID to its fields, but this is a %s", path, value.TypeName(data))
 	}
 	inventory := &Inventory{Files: []string{path}, Hosts: make([]Host, 0, entries.Len())}
+	afterEmpty := false
 	for id, entry := range entries.All() {
 		host := Host{ID: value.Str(id), Pos: posOf(entries, id)}
+		if _, isText := entry.(string); isText && afterEmpty && (host.ID == "host" || slices.Contains(optionFields, host.ID)) {
+			return nil, source.Errorf(host.Pos, "'%s' is a field, but stands where an ID does: indent it under its host", host.ID)
+		}
+		afterEmpty = entry == nil
 		if err := host.take(entry); err != nil {
 			return nil, err
 		}

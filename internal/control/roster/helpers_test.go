@@ -69,12 +69,13 @@ func (f *folder) pick(options, kind, expr string) ([]Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Picker{Config: from.Config, Log: from.Log, Learn: func(_ context.Context, hosts []Host) (facts []Facts, _ error) {
+	picked, _, err := Picker{Config: from.Config, Log: from.Log, Learn: func(_ context.Context, hosts []Host) (facts []Facts, _ error) {
 		for _, host := range hosts {
 			f.learned, facts = append(f.learned, host.ID), append(facts, f.facts[host.ID])
 		}
 		return facts, nil
 	}}.Pick(f.t.Context(), inventory, from.Target)
+	return picked, err
 }
 
 // want checks every field of the hosts that a glob picks.

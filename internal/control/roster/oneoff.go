@@ -34,8 +34,8 @@ func (t Target) IsAddress() bool {
 	return cmp.Or(t.Kind, "glob") == "glob" && address != "" && (!pyre.HasGlob(t.Expr) || strings.HasPrefix(address, "["))
 }
 
-// OneOffHost returns the host at the address that a target gives.
-func OneOffHost(c *config.Config, target Target) (Host, error) {
+// OneOffHost returns the host at the address that a target gives. If that is an ID, the rest of its entry applies.
+func (i *Inventory) OneOffHost(c *config.Config, target Target) (Host, error) {
 	at := strings.LastIndex(target.Expr, "@")
 	address, fields := target.Expr[at+1:], value.NewDict()
 	if at >= 0 {
@@ -49,7 +49,23 @@ func OneOffHost(c *config.Config, target Target) (Host, error) {
 	if err != nil {
 		return Host{}, err
 	}
-	return defaults.complete(Host{ID: strings.Trim(address, "[]"), Fields: fields})
+	id := strings.Trim(address, "[]")
+	all := slices.Concat(i.Hosts, i.faulty)
+	n := slices.IndexFunc(all, func(listed Host) bool { return listed.ID == id })
+	if n < 0 {
+		return defaults.complete(Host{ID: id, Fields: fields})
+	}
+	listed := all[n]
+	if listed.fault != nil {
+		return Host{}, listed.fault
+	}
+	listed.Fields = listed.Fields.Clone()
+	listed.Fields.Update(fields)
+	if listed.Fallback != nil {
+		listed.Fallback = listed.Fallback.Clone()
+		listed.Fallback.Update(fields)
+	}
+	return listed, defaults.tidy(listed.Fields)
 }
 
 // Add appends a host to the flat roster, unless that has its ID already, and leaves the rest of the file as it is.

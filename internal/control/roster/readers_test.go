@@ -136,7 +136,7 @@ func TestAnsibleConnections(t *testing.T) {
 far ansible_host="{{ inventory_hostname }}.{{ domain }}" ansible_ssh_common_args='-C -o ProxyCommand="nc %h %p" -Jgate'
 boss ansible_become=yes ansible_become_user=app ansible_become_pass=x ansible_password=y
 meek ansible_become=false ansible_become_user=app ansible_become_method=su
-here ansible_connection=local
+here ansible_connection=local ansible_private_key_file="{{ inventory_dir }}/keys/a"
 box ansible_connection=community.docker.docker ansible_user=app
 old ansible_become=true ansible_become_method=su
 locked Ansible_User=ann
@@ -154,7 +154,7 @@ $ANSIBLE_VAULT;1.1;AES256
 		"far":  "host: far.example.com, ssh_options: [ProxyCommand=nc %h %p, ProxyJump=gate], minion_opts: {domain: example.com}",
 		"boss": "host: boss, sudo: true, sudo_user: app, sudo_passwd: x, passwd: 'y'",
 		"meek": "host: meek, sudo: false",
-		"here": "host: here, type: local",
+		"here": "host: here, type: local, priv: DIR/keys/a",
 		"box":  "host: box, type: command, command: [docker, exec, -i, --user=app, --, box]",
 	} {
 		f.want("roster: ansible", id, id+": {"+want+"}")
@@ -182,6 +182,10 @@ func TestMalformedFilesNameTheLine(t *testing.T) {
 		{"ansible", "all:\n  hosts: [a, b]", "file:2: the hosts of 'all' must be a mapping"},
 		{"ansible", "plugin: aws_ec2", "ansible-inventory"},
 		{"ansible", "# nothing yet", "the roster is empty"},
+		{"ansible", "\xff\xfew\x001\x00", "not UTF-8"},
+		{"flat", "web1:\n  passwd: hunter2: x", "file:2:18: mapping values"},
+		{"flat", "web1:\n  passwd: hunter2\n  host: {{ nope }}", "file:3:"},
+		{"flat", "web1:\npasswd: hunter2", "file:2:1: 'passwd' is a field"},
 		{"sshknownhosts", "# hosts\nweb1 192.0.2.1", "file:2: expected"},
 		{"sshconfig", "Host a\nHost \"b", "file:2: a quotation"},
 		{"sshconfig", "Include DIR/file", "does a file include itself"},

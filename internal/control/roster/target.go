@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 
@@ -51,17 +52,17 @@ func (i *Inventory) OwnGrains(c *config.Config) *value.Set {
 }
 
 // Pick returns the hosts that the target picks, in the roster's order. Picking none is an error.
-// A host whose match depends on grains that are not known is left out, with a warning.
-func (p Picker) Pick(ctx context.Context, inventory *Inventory, target Target) ([]Host, error) {
+// A host whose match depends on grains that are not known is left out, with a warning, and its ID is returned.
+func (p Picker) Pick(ctx context.Context, inventory *Inventory, target Target) (picked []Host, leftOut []string, err error) {
 	m := newMatcher(ctx, p.Config, inventory, target)
 	if err := p.checkFaulty(m, inventory.faulty); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	verdicts, err := p.judge(ctx, m, inventory.Hosts)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var picked, unknown []Host
+	var unknown []Host
 	for n, host := range inventory.Hosts {
 		switch verdicts[n] {
 		case yes:
@@ -71,13 +72,13 @@ func (p Picker) Pick(ctx context.Context, inventory *Inventory, target Target) (
 		}
 	}
 	if len(picked) == 0 {
-		return nil, inventory.noMatch(target, unknown)
+		return nil, nil, inventory.noMatch(target, unknown)
 	}
 	if len(unknown) > 0 {
 		p.Log.Warn("leaving out hosts: " + uncached(unknown))
 	}
 	p.warnOfStrangers(m)
-	return picked, nil
+	return picked, idsOf(unknown), nil
 }
 
 func (p Picker) checkFaulty(m *matcher, faulty []Host) error {
@@ -127,6 +128,8 @@ func (i *Inventory) noMatch(target Target, unknown []Host) error {
 	switch _, isGroup := i.groups[target.Expr]; {
 	case len(unknown) > 0:
 		hint = "; " + uncached(unknown)
+	case target.IsAddress() && net.ParseIP(target.Expr) != nil:
+		hint = "; a host outside the roster is written with its user, as in root@" + target.Expr
 	case len(i.Hosts)+len(i.faulty) == 0:
 		hint = ": the roster is empty"
 	case isGroup && target.Kind != "nodegroup":
@@ -147,9 +150,14 @@ func uncached(hosts []Host) string {
 	return "the grains that the target needs are not cached for " + list + "; --refresh fetches them"
 }
 
-// warnOfStrangers names what a list, or a group that is one, has and the roster lacks.
+// warnOfStrangers names what the roster lacks of any list in the target, or of a group or range that is the whole target.
 func (p Picker) warnOfStrangers(m *matcher) {
-	listed := m.lists[term{kind: m.target.Kind, expr: m.target.Expr}]
+	listed := map[string]bool{}
+	for test, ids := range m.lists {
+		if test.kind == "list" || test == (term{kind: m.target.Kind, expr: m.target.Expr}) {
+			maps.Copy(listed, ids)
+		}
+	}
 	if len(listed) == 0 {
 		return
 	}

@@ -37,6 +37,7 @@ func TestTargets(t *testing.T) {
 		{"nodegroup", "most", "web1 web2 db1", "", ""},
 		{"nodegroup", "debian", "web1 db1", "web1 web2 db1 new1", "not cached for new1"},
 		{"list", "web1,wbe2", "web1", "", "did you mean 'web2'"},
+		{"compound", "web* and not L@wbe2", "web1 web2", "", "did you mean 'web2'"},
 		{"grain", "role:db", "db1", "", ""},
 		{"grain", "id:db1", "db1", "", ""},
 		{"grain", "*:db", "db1", "web1 web2 db1 new1", ""},
@@ -56,6 +57,7 @@ func TestTargets(t *testing.T) {
 	f.wantIDs("delimiter: '|'", "grain", "net|zone|a:1", "web1")
 	f.wantIDs("delimiter: '|'", "compound", "G@net|zone|a:1 or G:@role:db", "web1 db1")
 	f.wantError("", "nodegroup", "frnot", "did you mean 'front'")
+	f.wantError("", "", "192.0.2.7", "as in root@192.0.2.7")
 	f.wantError("", "grain", "Debian", "a key and a value")
 	f.wantError("", "grain", "os:Arch", "--refresh")
 	f.wantError("", "compound", "not I@tier:gold", "pillar of 'web1' is not known")
@@ -107,7 +109,7 @@ func TestAddKeepsTheFileAndWritesNoSecret(t *testing.T) {
 			f.write("roster", before)
 		}
 		from := f.source("ssh_passwd: hunter2, roster_defaults: {sudo: true}", Target{})
-		host, err := OneOffHost(from.Config, Target{Expr: "ann@h9:2222"})
+		host, err := new(Inventory).OneOffHost(from.Config, Target{Expr: "ann@h9:2222"})
 		f.check(err)
 		if err := Add(t.Context(), from, host); (err != nil) != (after == "") {
 			t.Errorf("adding to %q: %v", before, err)

@@ -2,6 +2,7 @@
 package seen
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 const (
 	formatVersion = 1
+	defaultPort   = 22
 	// maxSize bounds what a host can make the controller store.
 	maxSize = 1 << 20
 )
@@ -43,8 +45,16 @@ type Host struct {
 	Unread []string
 }
 
-// KeepUnread takes from an older record the grains that were not read this time.
-func (h *Host) KeepUnread(old Host) {
+// IsAt reports whether a roster's fields lead where this host was. An ID may be given to a new machine, or be in two rosters.
+func (h *Host) IsAt(fields *value.Dict) bool { return place(h.Fields) == place(fields) }
+
+func place(fields *value.Dict) string {
+	port := cmp.Or(fields.Get("port"), any(defaultPort))
+	return value.Repr(value.NewList(fields.Get("host"), port, fields.Get("command"), fields.Get("bastion_host"), fields.Get("ssh_gateway")))
+}
+
+// keepUnread takes from an older record the grains that were not read this time.
+func (h *Host) keepUnread(old Host) {
 	h.Unread = slices.DeleteFunc(slices.Clone(h.Unread), func(name string) bool {
 		grain, known := old.Grains.Lookup(name)
 		if known {
@@ -58,9 +68,13 @@ func (s Store) path(id string) string {
 	return filepath.Join(s.dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(id))))
 }
 
-// Save remembers a host.
+// Save remembers a host. Of its unread grains, it keeps those that an earlier run read.
 func (s Store) Save(host Host) error {
 	fields, grains := value.NewDict(), host.Grains.Clone()
+	host.Grains = grains
+	if old, err := s.Load(host.ID); err == nil && old.IsAt(host.Fields) {
+		host.keepUnread(old)
+	}
 	for _, name := range keptFields {
 		if v := host.Fields.Get(name); v != nil {
 			fields.Set(name, v)

@@ -144,6 +144,7 @@ func TestBusyBox(t *testing.T) {
 		chroot . /bin/busybox --install -s /bin
 		mount -t proc proc proc; mount --rbind /dev dev; mount -t tmpfs -o noexec tmpfs var/tmp`)
 	host := l.host("h1", "type", "command", "command", value.ListOf(l.In("h1", "env", "PATH=/bin:/usr/sbin", "chroot", "/box").Args))
+	host.Fields.Set("sudo", true) // which it lacks, and root has no need of
 	conn := connect(t, l.dialer(t), host)
 	const checksum = "md5sum /tmp/.pinch-0/*"
 	good := viaAgent(t, conn, checksum)

@@ -53,6 +53,18 @@ func TestRoutes(t *testing.T) {
 				"bastion_private_key", read(t, newKey(t)), "bastion_password", testbed.Password, "bastion_host_key", l.hostKey(t)))
 			equal(t, viaAgent(t, conn, `echo "$(hostname) ${SSH_CLIENT%% *}"`), "h3 "+h1)
 		},
+		"a bastion that takes only a certificate": func(t *testing.T) {
+			ca, key := newKey(t), newKey(t)
+			write(t, l.Root("h1")+"/etc/ssh/user_ca.pub", read(t, ca+".pub"))
+			port, _ := l.sshd(t, "h1", "TrustedUserCAKeys /etc/ssh/user_ca.pub", "AuthorizedKeysFile none")
+			signed := func(validity string) roster.Host {
+				keygen(t, "-s", ca, "-I", "test", "-n", "root", "-V", validity, key+".pub")
+				return l.host("h3", "bastion_host", h1, "bastion_port", port, "bastion_host_key", l.hostKey(t),
+					"bastion_private_key", read(t, key), "bastion_certificate", read(t, key+"-cert.pub"))
+			}
+			equal(t, cameFrom(t, connect(t, l.dialer(t), signed("-5m:+1h"))), h1)
+			refused(t, l.dialer(t), signed("20200101:20200102"), "the bastion: permission denied", "expired")
+		},
 		"one login to a bastion for many hosts": func(t *testing.T) {
 			bastion, bastionLog := l.sshd(t, "h1")
 			port, log := l.sshd(t, "h3", "MaxStartups 10")

@@ -102,6 +102,8 @@ func (t *tree) readText(path, text string) error {
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case IsEncrypted(text):
 		return fmt.Errorf("%s is encrypted with Ansible Vault, which Pinch does not read; %s", path, askAnsible)
+	case strings.Contains(text, "\x00"):
+		return fmt.Errorf("%s is not UTF-8 text; save it as that", path)
 	case strings.HasPrefix(text, "#!/"):
 		return fmt.Errorf("%s looks like a script, but is not executable: run `chmod +x` on it", path)
 	case extension == ".toml":

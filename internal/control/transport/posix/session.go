@@ -91,10 +91,15 @@ func (h *Host) loader(marker string) string {
 	split := strings.TrimSuffix(marker, ":") + `":"`
 	line := `/bin/sh -c '[ -t 0 ] && stty raw -echo; echo ` + split + `ready; ` +
 		`IFS= read -r script && eval "$(printf %b "$script")"' pinch`
-	if h.Sudo != nil {
-		line = h.Sudo.wrap(line, split+promptWord)
+	if h.Sudo == nil {
+		return "exec " + line
 	}
-	return "exec " + line
+	elevated := "exec " + h.Sudo.wrap(line, split+promptWord)
+	if h.Indirect && cmp.Or(h.Sudo.User, "root") == "root" {
+		// Only the host knows who a wrapper lands as, and a container seldom has sudo.
+		return `[ "$(id -u)" = 0 ] && exec ` + line + "; " + elevated
+	}
+	return elevated
 }
 
 // indirect reports whether the command line must be read by /bin/sh, not by the login shell.

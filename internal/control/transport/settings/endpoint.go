@@ -95,8 +95,10 @@ func (r *Resolver) endpoint(ctx context.Context, f *Fields, fallbackUser string,
 	if err != nil {
 		return nil, nil, err
 	}
-	alias := strings.TrimSuffix(strings.TrimPrefix(f.Host, "["), "]")
-	e := &Endpoint{Host: alias, Port: f.Port, User: cmp.Or(f.User, opts.text("user"))}
+	// Salt hands the host to ssh, where a user before it wins over any other.
+	at := strings.LastIndex(f.Host, "@")
+	alias := strings.TrimSuffix(strings.TrimPrefix(f.Host[at+1:], "["), "]")
+	e := &Endpoint{Host: alias, Port: f.Port, User: cmp.Or(f.Host[:max(at, 0)], f.User, opts.text("user"))}
 	if err := e.takePort(opts); err != nil {
 		return nil, nil, err
 	}

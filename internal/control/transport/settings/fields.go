@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -135,14 +136,14 @@ func (u *Umask) UnmarshalValue(v any) error {
 	return nil
 }
 
-// Words is a list, or text that is split at spaces.
+// Words is a list, or text that is split as a shell would.
 type Words []string
 
 // UnmarshalValue implements bind.Unmarshaler.
 func (w *Words) UnmarshalValue(v any) (err error) {
 	if text, ok := v.(string); ok {
-		*w = strings.Fields(text)
-		return nil
+		*w, err = shell.Split(text)
+		return err
 	}
 	*w, err = bind.As[[]string](v)
 	return err

@@ -63,8 +63,16 @@ type Settings struct {
 // Forward has the host listen at Remote, and the controller connect to Local for each caller.
 type Forward struct{ Remote, Local string }
 
-// Resolve works out a host's settings.
+// Resolve works out a host's settings. An error names where the host is written.
 func (r *Resolver) Resolve(ctx context.Context, host roster.Host) (*Settings, error) {
+	s, err := r.resolve(ctx, host)
+	if err != nil {
+		return nil, &source.Error{Pos: host.Pos, Err: err}
+	}
+	return s, nil
+}
+
+func (r *Resolver) resolve(ctx context.Context, host roster.Host) (*Settings, error) {
 	given, err := r.withFallback(ctx, host)
 	if err != nil {
 		return nil, err

@@ -66,7 +66,9 @@ func TestWhereFieldsComeFrom(t *testing.T) {
 		for entry, want := range map[string]string{
 			"":                        "ana@web.example.com:2200 < keeper@192.0.2.1:22",
 			"username: bo, port: '7'": "bo@web.example.com:7 < keeper@192.0.2.1:22",
-			"host: '[2001:db8::1]'":   "root@[2001:db8::1]:22",
+			"host: di@db, user: bo":   "di@db:22",
+			"host: db, ssh_gateway: 'b:2', ssh_gateway_port: 3":          "root@db:22 < root@b:3",
+			"host: '[2001:db8::1]'":                                      "root@[2001:db8::1]:22",
 			"user: bo, ssh_options: [User=cy, 'port 9', ProxyJump=none]": "bo@web.example.com:9",
 			`ssh_options: ['ProxyCommand="nc %h %p # %n"']`:              "ana@web.example.com:2200 nc web.example.com 2200 # web",
 			"host: db, ssh_options: 'ProxyJump=gate,di@b:2'":             "root@db:22 < di@b:2 < keeper@192.0.2.1:22",
@@ -150,6 +152,14 @@ func TestTimeoutsAndUmasks(t *testing.T) {
 		if s, err := resolve(t, "cmd_umask: "+written); err != nil || *s.Umask != want {
 			t.Errorf("%s: got %+v, %v", written, s, err)
 		}
+	}
+}
+
+func TestPreFlightArgumentsAreSplitAsByAShell(t *testing.T) {
+	home(t, "")
+	s, err := resolve(t, `ssh_pre_flight_args: "'a b' $c;"`)
+	if err != nil || !slices.Equal(s.PreFlightArgs, Words{"a b", "$c;"}) {
+		t.Errorf("got %+v, %v", s, err)
 	}
 }
 
