@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/pinch/pinch/internal/control/agents"
+	"github.com/pinch/pinch/internal/control/files"
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/testbed"
@@ -165,7 +166,10 @@ func call(ctx context.Context, stream io.ReadWriteCloser, function string, args 
 	tunnel := wire.Control(stream)
 	defer tunnel.Close()
 	job := wire.Job{Protocol: wire.Protocol, Function: function, Args: wire.PackArgs(args), Opts: wire.Value{Any: value.NewDict("id", "test")}}
-	_, events, err := wire.RunJob.Open(ctx, tunnel.NewJob(), job)
+	peer, handlers := tunnel.NewJob(), wire.Handlers{}
+	files.New(nil).Serve(handlers) // every job looks for the tree's own modules
+	defer peer.Serve(handlers)()
+	_, events, err := wire.RunJob.Open(ctx, peer, job)
 	for err == nil {
 		var event wire.Event
 		if err = events.Receive(&event); err == nil && event.Return != nil {
