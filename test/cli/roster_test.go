@@ -43,6 +43,13 @@ two: {host: 10.77.0.12, priv: BED_KEY}
 		newFolder(t, bed, "").run("deploy@h2", "-r", "echo $USER on $HOSTNAME").want(0, "deploy on h2")
 	})
 
+	t.Run("known_hosts_file replaces the user's", func(t *testing.T) {
+		f := newFolder(t, bed, "-- etc/salt/master --\nknown_hosts_file: our hosts\n")
+		f.run("h1", "-r", "true").want(20, "is unknown")
+		f.write("our hosts", read(t, bed.KnownHosts))
+		f.run("h1", "-r", "true").want(0)
+	})
+
 	t.Run("batches keep to their size, and stop after --max-failures", func(t *testing.T) {
 		f := newFolder(t, bed, `
 -- etc/salt/roster --

@@ -30,8 +30,12 @@ func defaultsOf(c *config.Config) (defaults, error) {
 	settings, err := config.Settings[struct {
 		Defaults   *value.Dict `arg:"roster_defaults"`
 		SSHOptions []string    `arg:"ssh_options"`
+		KnownHosts string      `arg:"known_hosts_file"`
 	}](c)
 	d := defaults{config: c, fields: value.NewDict(), sshOptions: settings.SSHOptions}
+	if settings.KnownHosts != "" {
+		d.sshOptions = append(d.sshOptions, `UserKnownHostsFile="`+c.Path(settings.KnownHosts)+`"`)
+	}
 	for _, field := range optionFields {
 		if v := c.Options.Get("ssh_" + field); v != nil {
 			d.fields.Set(field, v)

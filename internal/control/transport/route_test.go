@@ -71,7 +71,17 @@ func TestRoutes(t *testing.T) {
 			d, known := recording(t)
 			connectMany(t, d, l.host("h3", "port", port, "bastion_host", h1, "bastion_port", bastion, "ssh_options", known), 24)
 			equal(t, strings.Count(read(t, bastionLog), "Accepted publickey"), 1)
-			equal(t, strings.Count(read(t, log), "Accepted publickey"), 24)
+			// sshd logs a login after it has answered.
+			eventually(t, func() bool { return strings.Count(read(t, log), "Accepted publickey") == 24 })
+		},
+		"hosts with credentials of their own share a bastion that has its own key": func(t *testing.T) {
+			port, log := l.sshd(t, "h1")
+			d := l.dialer(t)
+			for _, own := range [][]any{{"user", "deploy"}, {"user", "ops", "priv", nil, "passwd", testbed.Password}} {
+				connect(t, d, l.host("h3", append(own, "bastion_host", h1, "bastion_port", port, "bastion_user", "root",
+					"bastion_private_key", read(t, l.Key), "bastion_host_key", l.hostKey(t))...))
+			}
+			equal(t, strings.Count(read(t, log), "Accepted publickey"), 1)
 		},
 		"a bastion's faults": func(t *testing.T) {
 			refused(t, l.dialer(t), l.host("h3", "bastion_host", h1, "bastion_port", int64(1)), "the bastion: could not connect to "+h1+":1: connection refused")

@@ -31,6 +31,10 @@ func (r *Resolver) route(ctx context.Context, e *Endpoint, f *Fields, opts optio
 		hop.Host, hop.Port, hop.User = f.BastionHost, cmp.Or(f.BastionPort, f.Port), cmp.Or(f.BastionUser, f.User)
 		hop.Password, hop.HostKey = cmp.Or(f.BastionPassword, f.Password), f.BastionHostKey
 		hop.PrivateKey, hop.Certificate = cmp.Or(f.BastionPrivateKey, f.PrivateKey), cmp.Or(f.BastionCertificate, f.Certificate)
+		if f.BastionPrivateKey != "" && f.BastionPrivateKey != f.PrivateKey {
+			// With each host's credentials added to its own, no two hosts would share a login.
+			hop.KeyFile, hop.Password, hop.Certificate = "", f.BastionPassword, f.BastionCertificate
+		}
 	case f.Gateway != "":
 		err = hop.takeAddress(f.Gateway)
 		hop.Port, hop.User = cmp.Or(f.GatewayPort, hop.Port), cmp.Or(f.GatewayUser, hop.User)
