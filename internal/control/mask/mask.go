@@ -45,7 +45,7 @@ func New(secrets []string) *Mask {
 		if len(spelling) < shortest {
 			m.short = append(m.short, spelling)
 		} else {
-			m.byStart[spelling[:shortest]] = append(m.byStart[spelling[:shortest]], spelling)
+			m.byStart[startOf(spelling)] = append(m.byStart[startOf(spelling)], spelling)
 		}
 	}
 	return m
@@ -96,10 +96,8 @@ func (m *Mask) Text(text string) string {
 // longestAt returns the length of the longest secret that starts at i, or 0.
 func (m *Mask) longestAt(text string, i int) (length int) {
 	rest := text[i:]
-	for _, spelling := range m.byStart[rest[:min(len(rest), shortest)]] {
-		if strings.HasPrefix(rest, spelling) {
-			length = max(length, len(spelling))
-		}
+	for _, spelling := range m.byStart[startOf(rest)] {
+		length = max(length, extent(rest, spelling))
 	}
 	inWord := func(at int) bool { return at >= 0 && at < len(text) && isWordRune(rune(text[at])) }
 	for _, spelling := range m.short {

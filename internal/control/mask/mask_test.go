@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/lang/yaml"
 )
 
 func TestText(t *testing.T) {
@@ -21,6 +23,29 @@ func TestText(t *testing.T) {
 	} {
 		if got := strings.ReplaceAll(m.Text(text), Hidden, "*"); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestASecretIsHiddenWhereverItIsFoldedOrCut(t *testing.T) {
+	const secret = "ZZ ZZZZ: ZZZZZ Z ZZZZ"
+	m := New([]string{secret})
+	for padding := range 200 {
+		for _, quote := range []byte{0, '"'} {
+			folded, err := yaml.Dump(value.NewDict("key", strings.Repeat("p", padding%90)+secret), yaml.Style{Quote: quote})
+			if err != nil {
+				t.Fatal(err)
+			}
+			diff, excerpt := strings.ReplaceAll(folded, "\n", "\n+"), source.Excerpt(folded, source.Pos{Line: 1, Column: 1})
+			for _, text := range []string{folded, diff, excerpt} {
+				if masked := m.Text(text); strings.Contains(masked, "Z") {
+					t.Fatalf("%q became %q", text, masked)
+				}
+			}
+		}
+		cut := source.Excerpt(strings.Repeat("p", padding)+secret, source.Pos{Line: 1})
+		if masked := m.Text(cut); strings.Count(masked, "Z") >= shortest {
+			t.Fatalf("%q became %q", cut, masked)
 		}
 	}
 }

@@ -52,6 +52,9 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
+// Cut ends a line of an excerpt that was too long to show whole.
+const Cut = "…"
+
 // Excerpt returns the numbered lines of text around pos, with that place marked.
 func Excerpt(text string, pos Pos) string {
 	const around, widest = 2, 200
@@ -68,7 +71,10 @@ func Excerpt(text string, pos Pos) string {
 		if number == pos.Line {
 			mark = ">"
 		}
-		rows = append(rows, strings.TrimRight(fmt.Sprintf("%s %4d | %.*s", mark, number, widest, line), " "))
+		if start := fmt.Sprintf("%.*s", widest, line); start != line {
+			line = start + Cut
+		}
+		rows = append(rows, strings.TrimRight(fmt.Sprintf("%s %4d | %s", mark, number, line), " "))
 		if number == pos.Line && pos.Column > 0 && pos.Column <= widest {
 			rows = append(rows, fmt.Sprintf("       | %*s", pos.Column, "^"))
 		}
