@@ -96,7 +96,7 @@ func slsParams(a paramsArgs) (string, error) {
 }
 
 func loadYAML(t text) (any, error) {
-	v, err := yaml.Load(string(t))
+	v, err := yaml.LoadUnshared(string(t))
 	// The position is in the piped text, so it must not pass for one in the template.
 	if fault, ok := errors.AsType[*source.Error](err); ok {
 		return nil, fmt.Errorf("invalid YAML on line %d of this text: %w\n%s", fault.Pos.Line, fault.Err, source.Excerpt(string(t), fault.Pos))

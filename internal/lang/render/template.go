@@ -142,7 +142,7 @@ func (*template) Decode(format string, out *jinja.Output) (v any, err error) {
 	if format == "json" {
 		v, err = parseJSON(out.String())
 	} else {
-		v, err = yaml.Load(out.String())
+		v, err = yaml.LoadUnshared(out.String())
 	}
 	return v, origin{output: out}.place(err, out.String())
 }

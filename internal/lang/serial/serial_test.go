@@ -74,15 +74,15 @@ func TestRefusals(t *testing.T) {
 		return err
 	}
 	for want, err := range map[string]error{
-		"'plist' is not supported":  write("plist", nil),
-		"did you mean 'indent'":     write("json", nil, "indnet", 2),
-		"toml needs a mapping":      write("toml", value.NewList()),
-		"allow_no_value":            write("configparser", value.NewDict("s", value.NewDict("k", nil))),
-		"only writes":               read("python", "1"),
-		"line 3: the key 'a' is":    read("configparser", "[s]\na = 1\nA = 2"),
-		"line 1: expected a [sect":  read("configparser", "a = 1"),
-		"line 2 has no '='":         read("keyvalue", "a=1\nb"),
-		"line 2: found conflicting": read("yaml", "a: 1\na: 2"),
+		"'plist' is not supported": write("plist", nil),
+		"did you mean 'indent'":    write("json", nil, "indnet", 2),
+		"toml needs a mapping":     write("toml", value.NewList()),
+		"allow_no_value":           write("configparser", value.NewDict("s", value.NewDict("k", nil))),
+		"only writes":              read("python", "1"),
+		"line 3: the key 'a' is":   read("configparser", "[s]\na = 1\nA = 2"),
+		"line 1: expected a [sect": read("configparser", "a = 1"),
+		"line 2 has no '='":        read("keyvalue", "a=1\nb"),
+		"line 2: illegal tab":      read("yaml", "a:\n\tb: 2"),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

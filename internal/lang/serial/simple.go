@@ -53,7 +53,7 @@ func writeYAML(v any, options *value.Dict) (string, error) {
 }
 
 func readYAML(text string, _ *value.Dict) (any, error) {
-	v, err := yaml.Load(text)
+	v, err := yaml.LoadStandard(text)
 	if fault, ok := errors.AsType[*source.Error](err); ok {
 		return nil, fmt.Errorf("line %d: %w", fault.Pos.Line, fault.Err)
 	}

@@ -22,6 +22,8 @@ const (
 // builder turns nodes into values. As in Python, an alias shares its anchor's value.
 type builder struct {
 	keys     map[keyOf]source.Pos // nil except for a Document
+	unshared bool                 // an alias is a copy
+	standard bool                 // without Salt's rules for leading zeros and repeated keys
 	anchored map[string]anchored
 	depth    int
 	deepest  int
@@ -78,6 +80,9 @@ func (b *builder) alias(node *goyaml.Node) (any, error) {
 	if b.deepest = max(b.deepest, b.depth+target.height); b.deepest > maxDepth {
 		return nil, errorAt(node, tooDeep, maxDepth)
 	}
+	if b.unshared {
+		return value.DeepCopy(target.value), nil
+	}
 	return target.value, nil
 }
 
@@ -85,6 +90,10 @@ func (b *builder) construct(node *goyaml.Node) (any, error) {
 	tag := explicitTag(node)
 	isList, isMapping := node.Kind == goyaml.SequenceNode, node.Kind == goyaml.MappingNode
 	switch {
+	case node.Kind == goyaml.ScalarNode && b.standard && node.Style == 0 && octalForm.MatchString(node.Value):
+		signed := *node // Salt's rule spares a number with a sign
+		signed.Value = "+" + node.Value
+		return scalar(&signed, tag)
 	case node.Kind == goyaml.ScalarNode:
 		return scalar(node, tag)
 	case isList && (tag == "" || tag == "!!seq"):
@@ -157,7 +166,7 @@ func (b *builder) mapping(node *goyaml.Node) (*value.Dict, error) {
 		if err != nil {
 			return nil, err
 		}
-		if dict.Has(key) {
+		if dict.Has(key) && !b.standard {
 			return nil, errorAt(pair[0], "found conflicting ID '%s': line %d already has this key", value.Str(key), b.firstLine(node, key))
 		}
 		v, err := b.build(pair[1])
@@ -243,7 +252,7 @@ func (b *builder) inherit(dict *value.Dict, merges []merge) error {
 			if dict.Has(key) {
 				continue
 			}
-			if all.Has(key) {
+			if all.Has(key) && !b.standard {
 				return errorAt(m.at, "found conflicting ID '%s': two merged mappings have this key; set it here to choose", value.Str(key))
 			}
 			all.Set(key, v)

@@ -1,6 +1,7 @@
 package yaml
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -50,7 +51,18 @@ func syntaxError(text string, fault *goyaml.LoadError) error {
 	if start := fault.ContextMark.Line; fault.ContextMsg != "" && start > 0 && start != pos.Line {
 		message += fmt.Sprintf(" (%s that starts on line %d)", fault.ContextMsg, start)
 	}
-	return source.Errorf(pos, "%s%s", message, hint(fault.Message))
+	return source.Errorf(pos, "%s%s", message, cmp.Or(blameNoBreakSpace(text, pos.Line), hint(fault.Message)))
+}
+
+// blameNoBreakSpace points out what cannot be seen: a space from a web page, on the line of a fault or the one before.
+func blameNoBreakSpace(text string, line int) string {
+	for number := max(line-1, 1); number <= line; number++ {
+		own, _, _ := strings.Cut(textFrom(text, goyaml.Mark{Line: number}), "\n")
+		if strings.Contains(own, "\u00a0") {
+			return "; there is a no-break space (U+00A0) on or just above this line, which YAML does not take for a space"
+		}
+	}
+	return ""
 }
 
 func hint(message string) string {

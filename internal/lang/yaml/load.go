@@ -30,12 +30,18 @@ func (d Document) KeyPos(dict *value.Dict, key any) (line, column int) {
 }
 
 // Load reads one document; an empty one is None. An error is a *source.Error with no file.
-func Load(text string) (any, error) { return load(text, nil) }
+func Load(text string) (any, error) { return load(text, builder{}) }
+
+// LoadUnshared is Load for load_yaml and import_yaml, where a template can change an alias without changing its anchor.
+func LoadUnshared(text string) (any, error) { return load(text, builder{unshared: true}) }
+
+// LoadStandard is Load for other programs' files: 0644 is octal, and keys may repeat.
+func LoadStandard(text string) (any, error) { return load(text, builder{standard: true}) }
 
 // LoadDocument is Load for the yaml renderer: it records where keys are, and its mappings are Ordered.
 func LoadDocument(text string) (Document, error) {
 	keys := map[keyOf]source.Pos{}
-	v, err := load(text, keys)
+	v, err := load(text, builder{keys: keys})
 	return Document{Value: v, keys: keys}, err
 }
 
@@ -50,12 +56,11 @@ func LoadFile(name string, data []byte) (any, error) {
 	return v, err
 }
 
-func load(text string, keys map[keyOf]source.Pos) (any, error) {
+func load(text string, b builder) (any, error) {
 	root, err := parse(strings.TrimPrefix(text, "\ufeff"))
 	if root == nil {
 		return nil, err
 	}
-	b := builder{keys: keys}
 	v, err := b.build(root)
 	if err != nil {
 		return nil, err

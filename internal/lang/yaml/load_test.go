@@ -39,6 +39,13 @@ func TestLoad(t *testing.T) {
 	}
 }
 
+func TestLoadStandard(t *testing.T) {
+	got, err := LoadStandard("{mode: 0644, text: '0644', zero: 00, odd: 089, a: 1, a: 2, <<: [{b: 1}, {b: 2}]}")
+	if want := "{'b': 1, 'mode': 420, 'text': '0644', 'zero': 0, 'odd': '089', 'a': 2}"; err != nil || value.Repr(got) != want {
+		t.Errorf("got %s, %v", value.Repr(got), err)
+	}
+}
+
 // doubling returns lines of which each holds the one before it twice, or once if narrow.
 func doubling(lines int, narrow bool) string {
 	text := "- &a0 x\n"
@@ -61,6 +68,7 @@ func TestLoadRefuses(t *testing.T) {
 		{"1: a\n1.0: b", "conflicting ID", 2},
 		{"a:\n  <<: [{x: 1}, {x: 2}]", "two merged mappings", 2},
 		{"<<: 1", "merges a mapping", 1},
+		{"a:\u00a01\nb: 2", "no-break space", 2},
 		{"a:\n\tb: 1", "tab character", 2},
 		{"a: 1\nb: c: d", "quote any value", 2},
 		{"a:\n    b: {c: 1,\n  d: 2}\ne: f: g", "quote any value", 4},
