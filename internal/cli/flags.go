@@ -45,7 +45,7 @@ var configFlags = []flag{
 }
 
 var outputFlags = slices.Concat([]flag{
-	{"out", "", textFlag, "output", "print as `FORMAT`: highstate, summary, nested, json, yaml, txt, raw, junit or quiet"},
+	{"out", "", textFlag, "output", "print as `FORMAT`: highstate, summary, nested, json, yaml, txt, raw, pprint, newline_values_only, junit or quiet"},
 }, printFlags, []flag{
 	{"state-output", "", textFlag, "state_output", "show states in this `STYLE`: full, terse, mixed, changes or filter, perhaps with _id after it"},
 	{"state-verbose", "", textFlag, "state_verbose", "`False` hides the states that changed nothing"},
@@ -126,7 +126,7 @@ func flagValue(set *pflag.FlagSet, f *pflag.Flag) (any, error) {
 
 func explainFlagError(cmd *cobra.Command, err error) error {
 	hint := ""
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
 		hint = source.DidYouMean("--"+unknown.GetSpecifiedName(), names)

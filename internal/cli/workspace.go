@@ -46,8 +46,13 @@ func (a *app) open(cmd *cobra.Command, program string) (*workspace, error) {
 	if a.console.interactive() {
 		options.Ask = func(question string, secret bool) (string, error) { return a.console.ask(question, secret, a.stopping) }
 	}
-	w.Fleet, err = fleet.Open(cmd.Context(), c, options)
-	return w, err
+	if w.Fleet, err = fleet.Open(cmd.Context(), c, options); err != nil {
+		return w, err
+	}
+	for _, fault := range w.Config.MissingRoots() {
+		options.Log.Warn(fault)
+	}
+	return w, nil
 }
 
 // client returns the public client over the workspace's fleet.

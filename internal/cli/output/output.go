@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/pprint"
+
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/lang/yaml"
 )
@@ -33,7 +35,7 @@ type Options struct {
 
 // Formats returns the names of the outputters.
 func Formats() []string {
-	return []string{"highstate", "summary", "nested", "json", "yaml", "txt", "raw", "junit", "quiet"}
+	return []string{"highstate", "summary", "nested", "json", "yaml", "txt", "raw", "pprint", "newline_values_only", "junit", "quiet"}
 }
 
 // StateOutputs returns the layouts of a state run.
@@ -87,12 +89,16 @@ func (o Options) format(v any) (string, error) {
 		return o.yaml(v)
 	case o.Format == "raw":
 		return Escape(value.Repr(v)), nil
+	case o.Format == "pprint":
+		return Escape(pprint.Format(v)), nil
 	case !byHost:
 		p.nested(v, 0, "")
 	case o.Format == "junit":
 		return o.junit(returns)
 	case o.Format == "txt":
 		p.text(returns)
+	case o.Format == "newline_values_only":
+		p.values(returns)
 	case o.Format == "summary":
 		p.fleet(returns, 0)
 	case o.Format == "nested":
@@ -130,6 +136,19 @@ func (o Options) yaml(returns any) (string, error) {
 		return yaml.Dump(returns, style)
 	}
 	return text, err
+}
+
+// values writes each host's value, or each item of its list, without the host's name.
+func (p *page) values(returns *value.Dict) {
+	for _, returned := range returns.All() {
+		items, isList := value.Items(returned)
+		if !isList {
+			items = []any{returned}
+		}
+		for _, item := range items {
+			p.line(0, plain, oneLine(item))
+		}
+	}
 }
 
 // text starts each line with its host, for grep.

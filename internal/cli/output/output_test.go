@@ -57,6 +57,8 @@ func TestOptions(t *testing.T) {
 	returns := value.NewDict("h", value.NewList("a"))
 	for want, o := range map[string]Options{
 		"":                           {Format: "quiet"},
+		"a\n":                        {Format: "newline_values_only"},
+		"{'h': ['a']}\n":             {Format: "pprint"},
 		"h:\n    - a\n":              {},
 		`{"h": ["a"]}` + "\n":        {Format: "json", Indent: new(-1)},
 		"{\n\"h\": [\n\"a\"\n]\n}\n": {Format: "json", Indent: new(0)},

@@ -2,7 +2,9 @@ package config
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/lang/bind"
@@ -25,6 +27,24 @@ func (r Roots) Dirs() []string {
 		dirs[i] = root.Dir
 	}
 	return dirs
+}
+
+// MissingRoots describes each of file_roots and pillar_roots that was set, and yet names no folder that exists.
+// States would run without their pillar, and say nothing.
+func (c *Config) MissingRoots() (faults []string) {
+	check := func(option string, roots Roots) {
+		set := c.Options.Get(option) != nil || c.Options.Get(strings.TrimSuffix(option, "s")) != nil
+		exists := func(root Root) bool {
+			_, err := os.Stat(root.Dir)
+			return err == nil || strings.Contains(root.Dir, "__env__")
+		}
+		if set && len(roots) > 0 && !slices.ContainsFunc(roots, exists) {
+			faults = append(faults, fmt.Sprintf("no folder of %s exists: %s", option, strings.Join(roots.Dirs(), ", ")))
+		}
+	}
+	check("file_roots", c.FileRoots)
+	check("pillar_roots", c.PillarRoots)
+	return faults
 }
 
 func (c *Config) roots(option, fallback string) (Roots, error) {

@@ -24,8 +24,9 @@ type step struct {
 // pipeline returns the renderers that a file's #! line names, or else the default ones.
 func (r *Renderer) pipeline(file File, text string) ([]step, error) {
 	pipe, pos := cmp.Or(file.Pipeline, r.Opts.Text("renderer"), "jinja|yaml"), file.pos()
-	if line, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(line, "#!") && !strings.HasPrefix(line, "#!/") {
-		pipe, pos.Line = strings.TrimSpace(line[2:]), 1
+	if strings.HasPrefix(text, "#!") && !strings.HasPrefix(text, "#!/") {
+		line := text[2:strings.IndexAny(text+"\n", "\r\n")]
+		pipe, pos.Line = strings.TrimSpace(line), 1
 	}
 	if format, ok := strings.CutSuffix(pipe, "_jinja"); ok && !strings.ContainsAny(format, "| ") {
 		pipe = "jinja|" + format // the old spelling, as in yaml_jinja

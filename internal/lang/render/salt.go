@@ -91,9 +91,7 @@ func (t *template) function(name string) jinja.Func {
 			py.Raise("the function '%s' is not available here", name)
 		}
 		result, err := t.Salt.Call(t.ctx, name, plainArgs(args, strings.HasSuffix(name, ".get")))
-		if err != nil {
-			py.Raise("%s: %w", name, err)
-		}
+		py.Check(err)
 		return value.Of(result)
 	}
 }

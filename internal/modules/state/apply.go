@@ -18,6 +18,8 @@ import (
 type applyArgs struct {
 	// Mods lists SLS names or globs, as a list or with commas. Without it, the top file decides.
 	Mods []string `arg:"mods,csv"`
+	// More must be empty: put commas between SLS names, and not spaces.
+	More []string `arg:"*"`
 	options
 }
 
@@ -29,10 +31,14 @@ type slsArgs struct {
 
 // apply applies some SLS files, or without any, the host's highstate.
 func apply(ctx context.Context, job *engine.Job, args applyArgs) (engine.Return, error) {
+	if len(args.More) > 0 {
+		return engine.Return{}, fmt.Errorf("put commas between SLS names, as in %s, and name the other arguments, as in test=True",
+			strings.Join(append(args.Mods, args.More...), ","))
+	}
 	if len(args.Mods) == 0 {
 		return highstate(ctx, job, args.options)
 	}
-	return sls(ctx, job, slsArgs(args))
+	return sls(ctx, job, slsArgs{args.Mods, args.options})
 }
 
 // preview is state.apply with test=True.
