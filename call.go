@@ -63,7 +63,8 @@ func (s *Selection) LeftOut() []string {
 	return slices.Clone(s.picked.LeftOut)
 }
 
-// Run returns the stream of results: one for each host, as each finishes. The call runs while the stream is read.
+// Run returns the stream of results: one for each host, as each finishes. The call runs while the stream is read,
+// and again if it is read again.
 // When ctx ends, or the loop is left, the hosts' running commands are killed.
 // The error is for a malformed call. A host's failure is in its result.
 func (s *Selection) Run(ctx context.Context, call Call) (iter.Seq[Result], error) {

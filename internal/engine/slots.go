@@ -30,32 +30,35 @@ func fillSlots(ctx context.Context, job *Job, args *value.Dict) error {
 }
 
 // replaceSlots looks as deep as Salt does: at an argument, its items or values, and the values of mappings in a list.
+// An orchestration's own slots, which Salt lacks, are filled at any depth. What a slot gives is never searched.
 func replaceSlots(args *value.Dict, evaluate func(string) (any, error)) (err error) {
-	fill := func(v any) any {
-		if err != nil || !isSlot(v) {
+	var fill func(v any, depth int, saltLooks bool) any
+	fill = func(v any, depth int, saltLooks bool) any {
+		if err != nil || depth > value.MaxDepth {
 			return v
 		}
-		v, err = evaluate(v.(string))
+		switch held := v.(type) {
+		case string:
+			if saltLooks && isSlot(held) || strings.HasPrefix(held, slotPrefix+"orchestrate.") {
+				v, err = evaluate(held)
+			}
+		case *value.List:
+			for i, item := range held.Items {
+				held.Items[i] = fill(item, depth+1, depth == 0)
+			}
+		case *value.Dict:
+			for key, item := range held.All() {
+				_, isText := item.(string)
+				if filled := fill(item, depth+1, saltLooks && isText); isSlot(item) {
+					held.Set(key, filled)
+				}
+			}
+		}
 		return v
 	}
-	fillValues := func(v any) {
-		dict, _ := v.(*value.Dict)
-		for key, item := range dict.All() {
-			if isSlot(item) {
-				dict.Set(key, fill(item))
-			}
-		}
-	}
 	for name, arg := range args.All() {
-		if list, ok := arg.(*value.List); ok {
-			for i, item := range list.Items {
-				fillValues(item)
-				list.Items[i] = fill(item)
-			}
-		}
-		fillValues(arg)
-		if isSlot(arg) {
-			args.Set(name, fill(arg))
+		if filled := fill(arg, 0, true); isSlot(arg) {
+			args.Set(name, filled)
 		}
 		if err != nil {
 			return fmt.Errorf("the slot in the argument '%s': %w", value.Str(name), err)

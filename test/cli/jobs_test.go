@@ -52,6 +52,43 @@ func TestJobRecordsHoldNoPillar(t *testing.T) {
 	}
 }
 
+func TestNoRouteTakesPillarToARecord(t *testing.T) {
+	f := newFolder(t, nil, recordingFolder+`
+-- etc/salt/master.d/more.conf --
+id: control
+mask_pillar: [password, own]
+mine_functions: {pillar.items: []}
+peer: {here: ['.*']}
+-- srv/salt/given.sls --
+given: {test.show_notification: [text: {{ pillar.given }}]}
+-- srv/salt/inner.sls --
+inner: {salt.function: [name: pillar.get, tgt: here, arg: [plain]]}
+-- srv/salt/routes.sls --
+argument: {salt.function: [name: test.echo, tgt: here, arg: [{{ pillar.own }}]]}
+renamed: {salt.state: [tgt: here, sls: given, pillar: {given: {{ pillar.own }}, extra: inline-pillar}]}
+read: {salt.function: [name: config.get, tgt: here, arg: [password]]}
+passed on: {salt.function: [name: test.echo, tgt: here, arg: ['__slot__:salt:orchestrate.returned(read, here)']]}
+quoted: {salt.function: [name: pillar.get, tgt: here, arg: [plain], fail_function: file.file_exists]}
+relayed: {salt.runner: [name: salt.cmd, arg: [pillar.get, plain]]}
+parallel: {salt.parallel_runners: [runners: {a: [name: state.orch, kwarg: {mods: inner}]}]}
+`)
+	f.write("srv/pillar/top.sls", "base: {'*': [data], control_master: [own]}")
+	f.write("srv/pillar/own.sls", "own: of-the-controller")
+	f.run("run", "state.orch", "routes").want(20, "Succeeded: 6", "it returned 'unmasked-pillar'").without("of-the-controller", "hunter2")
+	f.run("run", "state.orch_show_sls", "routes").want(0, "inline-pillar")
+	f.run("run", "salt.cmd", "pillar.get", "plain").want(0, "unmasked-pillar")
+	f.run("here", "mine.get", "here", "pillar.items").want(0, "unmasked-pillar")
+	f.run("here", "publish.publish", "here", "pillar.items", `['pillar={extra: inline-pillar}']`).want(0, "unmasked-pillar", "inline-pillar")
+
+	records, _ := filepath.Glob(filepath.Join(f.dir, "cache/pinch/jobs/*"))
+	if len(records) != 11 {
+		t.Errorf("the records are %v", records)
+	}
+	for _, path := range records {
+		outcome{t, 0, read(t, path), ""}.without("hunter2", "of-the-controller", "unmasked-pillar", "inline-pillar")
+	}
+}
+
 // The record in testdata was written in format 1, and must open in every release.
 func TestStoredJobRecords(t *testing.T) {
 	const id = "20260101120000000000"

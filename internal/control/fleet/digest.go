@@ -19,7 +19,8 @@ import (
 func (s *Selection) Digest(ctx context.Context, host roster.Host, claimed *value.Dict) ([]byte, error) {
 	v := s.view
 	j := v.newJob(ctx, host, Call{answering: true})
-	pillar, err := j.compilePillar(ctx, v.trustedGrains(host, wire.PillarRequest{Grains: wire.Value{Any: claimed}}, nil), engine.PillarRequest{})
+	grains := v.trustedGrains(host, wire.PillarRequest{Grains: wire.Value{Any: claimed}}, nil)
+	pillar, err := j.compilePillar(ctx, grains, engine.PillarRequest{}, services{j.Ask})
 	if err != nil {
 		return nil, err
 	}

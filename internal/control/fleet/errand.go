@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pinch/pinch/internal/control/jobs"
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/control/seen"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -22,6 +23,8 @@ type Errand struct {
 	Function, Shell            string
 	Args                       wire.Args
 	Answering, Preview, Survey bool
+	// Secrets are those in Args.
+	Secrets []string
 }
 
 // Outcome is the answer to an errand. It holds pillar, so it is never stored.
@@ -108,7 +111,7 @@ func (v *view) runElsewhere(ctx context.Context, host roster.Host, call Call) (R
 	if call.here {
 		return Result{}, false
 	}
-	errand := Errand{Function: call.Function, Shell: call.Shell, Args: wire.PackArgs(call.Args), Answering: call.answering, Preview: call.preview}
+	errand := Errand{Function: call.Function, Shell: call.Shell, Args: wire.PackArgs(call.Args), Answering: call.answering, Preview: call.preview, Secrets: call.secrets}
 	if call.record != nil {
 		errand.Job = call.record.ID
 	}
@@ -160,10 +163,10 @@ func (s *Selection) Attend(ctx context.Context, errand Errand, progress func(hos
 	if errand.Survey {
 		return s.view.survey(ctx, s.Hosts[i], errand.Preview).outcome()
 	}
-	record := s.view.fleet.Jobs.Resume(errand.Job, errand.Function)
+	record := s.view.fleet.Jobs.Resume(errand.Job, jobs.Job{Function: errand.Function, Args: errand.Args.Unpack()})
 	result := s.view.runHost(ctx, s.Hosts[i], Call{
 		Function: errand.Function, Shell: errand.Shell, Args: errand.Args.Unpack(), Progress: progress,
-		record: record, answering: errand.Answering, preview: errand.Preview, here: true,
+		record: record, answering: errand.Answering, secrets: errand.Secrets, preview: errand.Preview, here: true,
 	})
 	result.record(record)
 	outcome := Outcome{Report: result.Report(), Secrets: result.secrets.all(), Recorded: record.Close() == nil}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pinch/pinch/internal/control/jobs"
 	"github.com/pinch/pinch/internal/control/seen"
@@ -56,6 +57,8 @@ type Fleet struct {
 	bulletin  bulletin
 	// visiting bounds the peers that are being asked, apart from the hosts that ask.
 	visiting chan struct{}
+	// operatorView answers the controller's own mine.get, until a step or a call may have changed the hosts.
+	operatorView atomic.Pointer[view]
 }
 
 // Open prepares a run. Select or Local then gives its hosts.
@@ -75,7 +78,7 @@ func Open(ctx context.Context, c *config.Config, options Options) (*Fleet, error
 	if c, err = gitfs.Apply(ctx, c, options.Log); err != nil {
 		return nil, err
 	}
-	f := &Fleet{Options: options, Config: c, maxProcs: settings.MaxProcs, registry: modules.Registry()}
+	f := &Fleet{Options: options, Config: c, maxProcs: settings.MaxProcs, registry: modules.Registry().With(pillarRunner())}
 	f.pool.leases = map[string]*lease{}
 	f.seen, f.visiting = seen.Open(c.CacheDir), make(chan struct{}, max(f.maxProcs, 25))
 	f.stages = pillar.Stages(f.ownOptions())

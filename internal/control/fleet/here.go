@@ -75,19 +75,25 @@ type operator struct {
 }
 
 func (o operator) Pillar(ctx context.Context, request engine.PillarRequest) (*value.Dict, error) {
-	return o.job.compilePillar(ctx, o.here.Grains.Clone(), request)
+	pillar, err := o.job.compilePillar(ctx, o.here.Grains.Clone(), request, services{o.Ask})
+	o.job.fleet.bulletin.secrets.add(o.job.secrets.all()) // a step may pass them on
+	return pillar, err
 }
 
 func (o operator) Ask(ctx context.Context, service string, args value.Args) (any, error) {
 	if service != "mine.get" {
 		return o.job.Ask(ctx, service, args)
 	}
-	// Steps change the hosts, so each question is asked afresh.
-	v, err := o.job.fleet.loadView(ctx, "", roster.Target{Expr: "*"})
-	if err != nil {
-		return nil, err
+	f := o.job.fleet
+	v := f.operatorView.Load()
+	if v == nil {
+		var err error
+		if v, err = f.loadView(ctx, "", roster.Target{Expr: "*"}); err != nil {
+			return nil, err
+		}
+		f.operatorView.Store(v)
 	}
-	asker := v.newJob(ctx, o.job.host, o.job.call)
+	asker := v.newJob(o.job.run, o.job.host, o.job.call)
 	asker.call.byOperator = true
 	return asker.Ask(ctx, service, args)
 }
@@ -99,7 +105,7 @@ func (s stepObserver) StateStarted(chunk *compile.Chunk, number, total int) {
 	s.call.Progress(s.host.ID, s.secrets.text(describeState(&wire.StateStarted{Key: chunk.Key(), Number: number, Total: total})))
 }
 
-func (stepObserver) StateFinished(string, *value.Dict) {}
+func (s stepObserver) StateFinished(string, *value.Dict) { s.fleet.operatorView.Store(nil) }
 
 // ownOptions returns a copy of the options for a job that runs on the controller.
 func (f *Fleet) ownOptions() *value.Dict {

@@ -40,6 +40,7 @@ type job struct {
 
 func (v *view) newJob(ctx context.Context, host roster.Host, call Call) *job {
 	j := &job{view: v, host: host, call: call, run: ctx}
+	j.secrets.add(call.secrets)
 	level := logline.Lowest(ctx, v.fleet.Log)
 	if call.record != nil {
 		level = min(level, slog.LevelInfo)

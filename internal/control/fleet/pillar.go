@@ -21,15 +21,15 @@ func (j *job) servePillar(ctx context.Context, peer wire.Peer, request wire.Pill
 	})
 	data, err := j.compilePillar(ctx, grains, engine.PillarRequest{
 		Env: request.Env, PillarEnv: request.PillarEnv, Encoding: request.Encoding, Override: request.Override.Dict(),
-	})
+	}, services{j.Ask})
 	if j.call.onPillar != nil {
 		j.call.onPillar(request, data)
 	}
 	return wire.Value{Any: data}, err
 }
 
-func (j *job) compilePillar(ctx context.Context, grains *value.Dict, request engine.PillarRequest) (*value.Dict, error) {
-	compiled, err := j.renderPillar(ctx, grains, request, services{j.Ask})
+func (j *job) compilePillar(ctx context.Context, grains *value.Dict, request engine.PillarRequest, asked services) (*value.Dict, error) {
+	compiled, err := j.renderPillar(ctx, grains, request, asked)
 	for _, fault := range compiled.Faults {
 		j.log.Error("pillar: " + fault.Error())
 	}
@@ -44,7 +44,9 @@ func (j *job) renderPillar(ctx context.Context, grains *value.Dict, request engi
 	opts := f.ownOptions()
 	opts.Set("id", j.host.ID)
 	opts.Set("pinch_host_pillar", value.DeepCopy(j.host.Fields.Dict("pillar")))
-	opts.Set("pinch_operator_pillar", j.call.Args.Named.Dict("pillar"))
+	if !j.call.answering { // or a host could have any ciphertext decrypted, by publishing it
+		opts.Set("pinch_operator_pillar", j.call.Args.Named.Dict("pillar"))
+	}
 	for _, name := range []string{"saltenv", "pillarenv"} {
 		if chosen := j.host.Fields.Dict("minion_opts").Get(name); chosen != nil {
 			opts.Set(name, chosen)

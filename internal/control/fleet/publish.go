@@ -1,8 +1,10 @@
 package fleet
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -22,6 +24,11 @@ func (j *job) publish(request publish.Request) (*value.Dict, error) {
 	if len(scopes) == 0 {
 		return nil, refusal
 	}
+	args := request.Args()
+	if slices.ContainsFunc(args.Named.Names(), func(name string) bool { return strings.HasPrefix(name, "__pub_") }) {
+		// A custom module takes these for the master's word on who is calling.
+		return nil, errors.New("the name of a published argument cannot start with __pub_")
+	}
 	hosts, err := j.peers(request.Kind, request.Target)
 	if err != nil {
 		return nil, err
@@ -38,7 +45,7 @@ func (j *job) publish(request publish.Request) (*value.Dict, error) {
 		return nil, fmt.Errorf("a host may make at most %d calls on its peers in a run", maxPublished)
 	}
 
-	call := Call{Function: request.Function, Args: request.Args(), answering: true, preview: j.preview()}
+	call := Call{Function: request.Function, Args: args, answering: true, preview: j.preview()}
 	waits := make([]func() Result, len(hosts))
 	for i, host := range hosts {
 		key := value.Repr(value.Tuple{host.ID, call.Function, value.Tuple(call.Args.Positional), call.Args.Named})

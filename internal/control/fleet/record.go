@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pinch/pinch/internal/control/jobs"
+	"github.com/pinch/pinch/internal/control/mask"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/logline"
 )
@@ -32,10 +33,9 @@ func (s *Selection) describe(call Call) jobs.Job {
 	if call.Shell != "" {
 		job.Function, job.Args = "ssh._raw", value.NewArgs(call.Shell)
 	}
-	// An orchestration may pass on what an earlier step returned.
-	if masker := s.view.fleet.bulletin.secrets.current(); masker != nil {
-		job.Args = value.Args{Named: masker.Value(call.Args.Named.Clone()).(*value.Dict)}
-		job.Args.Positional, _ = value.Items(masker.Value(value.ListOf(call.Args.Positional)))
+	if masker := mask.New(call.secrets); masker != nil {
+		job.Args.Named = masker.Value(job.Args.Named.Clone()).(*value.Dict)
+		job.Args.Positional, _ = value.Items(masker.Value(value.ListOf(job.Args.Positional)))
 	}
 	for _, host := range s.Hosts {
 		job.Hosts = append(job.Hosts, host.ID)

@@ -37,6 +37,8 @@ type Call struct {
 	Began func(id string)
 
 	record *jobs.Record
+	// secrets are those in Args: an orchestration passes on its own pillar, and what earlier steps returned.
+	secrets []string
 	// here keeps a call from being passed to another hub.
 	here bool
 	// answering marks a call that a peer runs to answer others, and so may not ask in turn.
@@ -70,7 +72,9 @@ var errNotStarted = errors.New("not started, because the run was interrupted")
 // When ctx ends, or the caller stops reading, running commands are killed.
 func (f *Fleet) Run(ctx context.Context, picked *Selection, call Call) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
+		defer f.operatorView.Store(nil)
 		hosts := picked.Hosts
+		call.secrets = f.bulletin.secrets.within(call.Args)
 		if !call.Unrecorded {
 			call.record = f.beginRecord(picked.describe(call))
 			defer f.endRecord(call.record)

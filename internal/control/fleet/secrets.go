@@ -2,6 +2,8 @@ package fleet
 
 import (
 	"errors"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pinch/pinch/internal/control/mask"
@@ -33,6 +35,14 @@ func (s *secrets) all() []string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return value.Strings(s.values.Items())
+}
+
+// within returns the secrets that occur in some arguments.
+func (s *secrets) within(args value.Args) []string {
+	text := value.Repr(value.Tuple{value.Tuple(args.Positional), args.Named})
+	// In that text, \n would join a short secret to the line before it.
+	text = strings.NewReplacer(`\n`, " ", `\t`, " ").Replace(text) + " " + text
+	return slices.DeleteFunc(s.all(), func(secret string) bool { return mask.New([]string{secret}).Text(text) == text })
 }
 
 func (s *secrets) current() *mask.Mask {

@@ -68,9 +68,9 @@ type Job struct {
 
 // Record is a record being written. It is safe for concurrent use, and a nil one keeps nothing.
 type Record struct {
-	ID       string
-	function string
-	shared   Shared // nil for a file
+	ID     string
+	job    Job
+	shared Shared // nil for a file
 
 	mutex   sync.Mutex
 	file    *os.File
@@ -90,7 +90,7 @@ func (s Store) Begin(job Job, now time.Time) (*Record, error) {
 		return nil, err
 	}
 	s.prune(now)
-	r := &Record{function: job.Function, chatter: map[string]int{}}
+	r := &Record{job: job, chatter: map[string]int{}}
 	for err := fs.ErrExist; err != nil; now = now.Add(time.Microsecond) {
 		r.ID = idAt(now)
 		if r.file, err = os.OpenFile(s.path(r.ID), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -115,7 +115,7 @@ func (job Job) header() *value.Dict {
 // Return adds a host's result, whose secrets the caller has masked.
 func (r *Record) Return(host string, returned any, code int) {
 	if r != nil {
-		r.append("", ReturnEntry(host, withoutPillar(r.function, returned), code))
+		r.append("", ReturnEntry(host, r.job.storedReturn(returned), code))
 	}
 }
 
@@ -155,7 +155,7 @@ func (r *Record) append(chatterOf string, entry *value.Dict) {
 	}
 	if err == nil && r.shared != nil {
 		r.mutex.Unlock() // hosts need not wait for each other's round trips
-		err = r.shared.Append(r.ID, r.function, entry)
+		err = r.shared.Append(r.ID, r.job.Function, entry)
 		r.mutex.Lock()
 	} else if err == nil && r.failure == nil {
 		_, err = r.file.WriteString(line + "\n")

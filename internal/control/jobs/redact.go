@@ -1,45 +1,79 @@
 package jobs
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 // storedArguments returns the arguments in Salt's form, without inline pillar.
-func storedArguments(args value.Args) *value.List {
+func storedArguments(args value.Args) any {
 	list := value.ListOf(args.Positional)
 	if args.Named.Len() > 0 {
 		named := args.Named.Clone()
 		named.Set("__kwarg__", true)
 		list.Append(named)
 	}
-	list = value.DeepCopy(list)
-	dropInlinePillar(list)
-	return list
+	return withoutInlinePillar(list)
 }
 
-// dropInlinePillar looks at every depth, since state.high and salt.cmd pass arguments on.
-func dropInlinePillar(v any) {
-	items, _ := value.Items(v)
-	for _, item := range items {
-		dropInlinePillar(item)
-	}
-	dict, _ := v.(*value.Dict)
-	for key, item := range dict.All() {
-		if key == "pillar" {
-			dict.Set(key, LeftOut)
-		} else {
-			dropInlinePillar(item)
+// withoutInlinePillar looks at every depth, and in text, since state.high, salt.cmd and publish pass arguments on.
+func withoutInlinePillar(v any) any {
+	switch v := v.(type) {
+	case string:
+		if strings.HasPrefix(strings.TrimLeft(v, `["' `), "pillar=") {
+			return "pillar=" + LeftOut
 		}
+	case *value.List, value.Tuple:
+		items, _ := value.Items(v)
+		kept := value.NewList()
+		for _, item := range items {
+			kept.Append(withoutInlinePillar(item))
+		}
+		return kept
+	case *value.Dict:
+		kept := value.NewDict()
+		for key, item := range v.All() {
+			if key == "pillar" {
+				item = LeftOut
+			}
+			kept.Set(key, withoutInlinePillar(item))
+		}
+		return kept
 	}
+	return v
 }
 
-// withoutPillar leaves out what pillar.* returned: as the job itself, or as a step or state within it.
-func withoutPillar(function string, returned any) any {
-	if strings.HasPrefix(strings.TrimPrefix(function, "runner."), "pillar.") {
-		return LeftOut
+func isPillar(function string) bool { return strings.HasPrefix(function, "pillar.") }
+
+// relays reports whether a function returns what another does, which one of its arguments names.
+func relays(function string) bool {
+	return slices.Contains([]string{"salt.cmd", "mine.get", "publish.publish", "publish.full_data"}, function)
+}
+
+// returnsPillar reports whether a job calls pillar.*, itself or through a function that relays.
+func (job Job) returnsPillar() bool {
+	function := strings.TrimPrefix(job.Function, "runner.")
+	if !relays(function) {
+		return isPillar(function)
 	}
+	return strings.Contains(value.Repr(value.Tuple{value.Tuple(job.Args.Positional), job.Args.Named.Get("fun")}), "pillar.")
+}
+
+// storedReturn returns what a record keeps of a host's return.
+func (job Job) storedReturn(returned any) any {
+	switch {
+	case job.returnsPillar():
+		return LeftOut
+	case strings.Contains(job.Function, "state.") && strings.Contains(job.Function, "show_"):
+		return withoutInlinePillar(returned) // which steps hand to their hosts
+	}
+	return withoutPillar(returned)
+}
+
+// withoutPillar leaves out what pillar.* returned to a step or a state.
+func withoutPillar(returned any) any {
 	dict, ok := returned.(*value.Dict)
 	if !ok {
 		return returned
@@ -47,25 +81,25 @@ func withoutPillar(function string, returned any) any {
 	kept := value.NewDict()
 	for key, item := range dict.All() {
 		name, _ := key.(string)
-		if state, ok := item.(*value.Dict); ok && state.Has("__run_num__") && callsPillar(name) {
+		switch state, _ := item.(*value.Dict); {
+		case isPillar(name) && strings.Count(name, ".") == 1: // as in the changes of module.run
+			item = LeftOut
+		case mayCallPillar(name) && state.Has("__run_num__"):
 			state = state.Clone()
-			state.Set("changes", value.NewDict("ret", LeftOut))
+			if state.Set("changes", value.NewDict("ret", LeftOut)); state.Get("result") == false {
+				state.Set("comment", LeftOut) // which quotes the return
+			}
 			item = state
+		case mayCallPillar(name): // as in the changes of salt.parallel_runners
+			item = LeftOut
 		}
-		kept.Set(key, withoutPillar(calledFunction(name), item))
+		kept.Set(key, withoutPillar(item))
 	}
 	return kept
 }
 
-func callsPillar(stateKey string) bool {
+// mayCallPillar goes by a state's key, which has the name of the function that it calls but not the arguments.
+func mayCallPillar(stateKey string) bool {
 	parts := strings.Split(stateKey, "_|-")
-	return len(parts) == 4 && (parts[0] == "salt" || parts[0] == "module") && strings.HasPrefix(parts[2], "pillar.")
-}
-
-// calledFunction returns a key if it could name a function, as the changes of module.run do.
-func calledFunction(key string) string {
-	if strings.Count(key, ".") == 1 {
-		return key
-	}
-	return ""
+	return len(parts) == 4 && (parts[0] == "salt" || parts[0] == "module") && (isPillar(parts[2]) || relays(parts[2]))
 }

@@ -26,7 +26,7 @@ func SharedStore(shared Shared) Store { return Store{shared: shared, enabled: tr
 func (s Store) beginShared(job Job, now time.Time) (*Record, error) {
 	for ; ; now = now.Add(time.Microsecond) {
 		if err := s.shared.Create(idAt(now), job.header()); err == nil {
-			return s.Resume(idAt(now), job.Function), nil
+			return s.Resume(idAt(now), job), nil
 		} else if !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
@@ -34,11 +34,11 @@ func (s Store) beginShared(job Job, now time.Time) (*Record, error) {
 }
 
 // Resume returns a shared record that another controller began, or nil for no ID.
-func (s Store) Resume(id, function string) *Record {
+func (s Store) Resume(id string, job Job) *Record {
 	if id == "" {
 		return nil
 	}
-	return &Record{ID: id, function: function, shared: s.shared, chatter: map[string]int{}}
+	return &Record{ID: id, job: job, shared: s.shared, chatter: map[string]int{}}
 }
 
 // ReturnEntry is the line of a record that holds a host's result.

@@ -13,7 +13,7 @@ import (
 
 // Arguments are those of a function that runs on hosts.
 type Arguments struct {
-	// Arg lists them as on a command line: name=value is a named argument.
+	// Arg lists them: name=value is a named argument.
 	Arg any `arg:"arg"`
 	// Kwarg holds named arguments.
 	Kwarg *value.Dict `arg:"kwarg"`

@@ -43,7 +43,12 @@ func Runners() []engine.Module {
 			engine.Func("lookup_jid", lookUpJob).Refuses("ext_source").Ignores("display_progress"),
 			engine.Func("list_job", listJob).Refuses("ext_source").Ignores("display_progress"),
 		}},
-		{Name: "mine", Functions: []engine.Function{engine.Func("get", mineGet)}},
+		{Name: "mine", Functions: []engine.Function{
+			engine.Func("get", mineGet), engine.Func("update", updateMine).Ignores("clear").Refuses("mine_functions"),
+		}},
+		{Name: "saltutil", Functions: []engine.Function{
+			engine.Func("sync_all", syncAll).Ignores("saltenv", "extmod_whitelist", "extmod_blacklist"),
+		}},
 		{Name: "manage", Functions: []engine.Function{
 			engine.Func("status", status), engine.Func("up", up), engine.Func("down", down),
 		}},
@@ -60,9 +65,8 @@ type conductor struct {
 	// functions are those of a host, and Modules.
 	functions *engine.Registry
 
-	mutex   sync.Mutex
-	returns map[string]*value.Dict // by a step's ID, then by host
-	boots   map[string]any         // each host's system.boot_id
+	mutex sync.Mutex
+	boots map[string]any // each host's system.boot_id
 }
 
 type conductorKey struct{}
@@ -72,11 +76,12 @@ func conductorOf(job *engine.Job) *conductor { return engine.Shared[conductor](j
 // Run calls a runner function. Each host that it reaches keeps one connection until the fleet is closed.
 func Run(ctx context.Context, f *fleet.Fleet, call fleet.Call) fleet.Result {
 	f.KeepConnections()
+	ctx = context.WithValue(ctx, historyKey{}, &history{})
 	return f.RunHere(ctx, call, func(job *engine.Job) (engine.Return, error) {
 		c := conductorOf(job)
 		c.fleet, c.progress = f, call.Progress
 		c.runners, c.functions = engine.NewRegistry(Runners()...), job.Registry.With(Modules()...)
-		c.returns, c.boots = map[string]*value.Dict{}, map[string]any{}
+		c.boots = map[string]any{}
 		return runRunner(ctx, job, call.Function, call.Args)
 	})
 }

@@ -46,6 +46,10 @@ func given(pairs ...any) *value.Dict {
 
 // orchestrate runs SLS files on the controller, where salt.state and its kin drive the hosts.
 func orchestrate(ctx context.Context, job *engine.Job, o orchestration) (engine.Return, error) {
+	ctx, err := nested(ctx)
+	if err != nil {
+		return engine.Return{}, err
+	}
 	run, err := runHere(ctx, job, "state.sls", o.args())
 	code := min(run.Code, 1)
 	return engine.Return{Code: code, Value: value.NewDict("data", value.NewDict(job.ID(), run.Value), "outputter", "highstate", "retcode", code)}, err
@@ -91,32 +95,30 @@ func down(ctx context.Context, job *engine.Job, e everyone) (any, error) {
 	return both.Get("down"), err
 }
 
-type invocation struct {
+// callHere calls one of a host's functions on the controller.
+func callHere(ctx context.Context, job *engine.Job, a struct {
 	// Function is the function's name.
-	Function string `arg:"fun|name,required"`
+	Function string `arg:"fun,required"`
 	// Args are its arguments.
 	Args []any `arg:"*"`
-	// Kwargs are its named arguments. They may also come as `kwarg`, and the others as `arg`.
+	// Kwargs are its named arguments.
 	Kwargs *value.Dict `arg:"**"`
+},
+) (engine.Return, error) {
+	return runHere(ctx, job, a.Function, value.Args{Positional: a.Args, Named: a.Kwargs})
 }
 
-func (i invocation) args() value.Args {
-	named := i.Kwargs.Clone()
-	named.Delete("arg")
-	named.Delete("kwarg")
-	named.Update(i.Kwargs.Dict("kwarg"))
-	more, _ := value.Items(i.Kwargs.Get("arg"))
-	return value.Args{Positional: append(i.Args, more...), Named: named}
+// callRunner calls a runner function. Pillar can call mine.get with it, and no other.
+func callRunner(ctx context.Context, job *engine.Job, c fleet.RunnerCall) (engine.Return, error) {
+	return runRunner(ctx, job, c.Name, c.Args())
 }
 
-// callHere calls one of a host's functions on the controller.
-func callHere(ctx context.Context, job *engine.Job, i invocation) (engine.Return, error) {
-	return runHere(ctx, job, i.Function, i.args())
-}
+// updateMine has nothing to do, since hosts are asked afresh in every step.
+func updateMine(context.Context, *engine.Job, everyone) (bool, error) { return true, nil }
 
-// callRunner calls a runner function.
-func callRunner(ctx context.Context, job *engine.Job, i invocation) (engine.Return, error) {
-	return runRunner(ctx, job, i.Function, i.args())
+// syncAll has nothing to do, since the tree's own code is read when it is used.
+func syncAll(context.Context, *engine.Job, struct{}) (*value.Dict, error) {
+	return value.NewDict(), nil
 }
 
 // sleep waits.

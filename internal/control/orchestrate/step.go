@@ -12,8 +12,6 @@ import (
 	"github.com/pinch/pinch/internal/control/fleet"
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/engine"
-	"github.com/pinch/pinch/internal/lang/data"
-	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -65,11 +63,7 @@ func (t Targeting) run(ctx context.Context, job *engine.Job, call fleet.Call) ([
 	c.noteBoots(ctx, job, picked)
 	call.Progress = c.progress
 	results := slices.SortedFunc(c.fleet.Run(ctx, picked, call), func(a, b fleet.Result) int { return cmp.Compare(a.Host, b.Host) })
-	if job.Step != nil {
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		c.returns[job.Step.ID] = returnsOf(results)
-	}
+	remember(ctx, job, returnsOf(results))
 	return results, nil
 }
 
@@ -101,39 +95,4 @@ func noHosts(err error, expected bool) (engine.Outcome, error) {
 		return engine.Outcome{Comment: "No host matched"}, nil
 	}
 	return engine.Outcome{}, err
-}
-
-type returnedArgs struct {
-	// Step is the ID of a salt.state or salt.function that has run.
-	Step string `arg:"step,required"`
-	// Host picks one host's return. Without it, there is a mapping from each host's ID.
-	Host string `arg:"host"`
-	// Key picks a value within that, as in a:b:0.
-	Key string `arg:"key"`
-}
-
-// returned gives what an earlier step returned. Use it in a slot, which is filled when its own step starts.
-func returned(_ context.Context, job *engine.Job, a returnedArgs) (any, error) {
-	c := conductorOf(job)
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	returns, ran := c.returns[a.Step]
-	switch {
-	case !ran && job.Opts.Get("test") == true:
-		return fmt.Sprintf("(what the step '%s' would return)", a.Step), nil
-	case !ran:
-		return nil, fmt.Errorf("the step '%s' has not run: require it, and call this from a slot rather than a template", a.Step)
-	case a.Host != "" && !returns.Has(a.Host):
-		return nil, fmt.Errorf("the step '%s' did not run on '%s'%s", a.Step, a.Host, source.DidYouMean(a.Host, returns.Names()))
-	}
-	found, ok := any(returns), true
-	if a.Host != "" {
-		found = returns.Get(a.Host)
-	}
-	if a.Key != "" {
-		if found, ok = data.Traverse(found, a.Key, ":"); !ok {
-			return nil, fmt.Errorf("the return of the step '%s' has no '%s'", a.Step, a.Key)
-		}
-	}
-	return value.DeepCopy(found), nil
 }

@@ -23,7 +23,7 @@ type Request struct {
 	Target any `arg:"tgt,required"`
 	// Function must be one that `peer` allows.
 	Function string `arg:"fun,required"`
-	// Arg is its argument or a list of them, as on a command line: name=value is a named argument.
+	// Arg is its argument or a list of them, in which name=value is a named argument.
 	Arg any `arg:"arg"`
 	// Kind is the kind of target, such as grain or compound.
 	Kind string `arg:"tgt_type|expr_form" default:"glob"`
@@ -33,9 +33,7 @@ type Request struct {
 func (r Request) Args() value.Args {
 	given := r.Arg
 	if text, ok := given.(string); ok {
-		if list, ok := yaml.ParseArg(text).(*value.List); ok {
-			given = list
-		}
+		given = yaml.ParseArg(text)
 	}
 	items, isList := value.Items(given)
 	if !isList && given != nil {
@@ -44,9 +42,12 @@ func (r Request) Args() value.Args {
 	args := value.Args{Named: value.NewDict()}
 	for _, item := range items {
 		if text, ok := item.(string); ok {
-			parsed := yaml.ParseArgs([]string{text}, nil)
-			args.Positional = append(args.Positional, parsed.Positional...)
-			args.Named.Update(parsed.Named)
+			// An item already has its type: '1.10' stays text.
+			if named := yaml.ParseArgs([]string{text}, nil).Named; named.Len() > 0 {
+				args.Named.Update(named)
+			} else {
+				args.Positional = append(args.Positional, text)
+			}
 		} else if named, _ := item.(*value.Dict); named.Has("__kwarg__") {
 			args.Named.Update(named)
 			args.Named.Delete("__kwarg__")
