@@ -23,7 +23,7 @@ func TestSourceTypeChecks(t *testing.T) {
 	}
 	parse := func(files *token.FileSet, name string, text []byte) (*ast.File, error) {
 		file, err := parser.ParseFile(files, name, text, parser.SkipObjectResolution)
-		if err == nil && !strings.HasPrefix(name, root+string(filepath.Separator)) {
+		if err == nil && file.Name.Name != "main" && !strings.HasPrefix(name, root+string(filepath.Separator)) { // a test's main is in the cache
 			dropBodies(file)
 		}
 		return file, err
