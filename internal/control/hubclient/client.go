@@ -3,6 +3,7 @@ package hubclient
 import (
 	"bytes"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -127,7 +128,9 @@ func (c Client) post(ctx context.Context, name string, in any) (io.ReadCloser, e
 		request.Header = c.Header.Clone()
 	}
 	response, err := c.HTTP.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
+	if unknown, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return nil, fmt.Errorf("%w; give --api-ca what `pinch api ca` prints on the hub", unknown)
+	} else if failed, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failed.Err
 	} else if err != nil {
 		return nil, err

@@ -31,7 +31,10 @@ func CloudInit(w io.Writer, enrolment dial.Enrolment) error {
 	return err
 }
 
+// MetaDataPrefix starts all that MetaData returns.
+const MetaDataPrefix = "instance-id: pinch-"
+
 // MetaData returns cloud-init's meta-data. Each token is a new instance, since cloud-init runs user data once for each.
 func MetaData(enrolment dial.Enrolment) string {
-	return fmt.Sprintf("instance-id: pinch-%.8x\n", sha256.Sum256([]byte(enrolment.ID+enrolment.Token)))
+	return fmt.Sprintf("%s%.8x\n", MetaDataPrefix, sha256.Sum256([]byte(enrolment.ID+enrolment.Token)))
 }

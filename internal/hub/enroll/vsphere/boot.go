@@ -9,13 +9,14 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"slices"
 
 	"github.com/vmware/govmomi/find"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/pinch/pinch/internal/hub/enroll"
 )
 
 // configOfStopped returns the configuration of a machine that is powered off.
@@ -33,18 +34,14 @@ func (m *Machine) configOfStopped(ctx context.Context) (*types.VirtualMachineCon
 	return vm.Config, nil
 }
 
-// BootWithGuestinfo powers the machine on, with data for cloud-init's VMware source. Meta-data that it has is kept.
+// BootWithGuestinfo powers the machine on, with data for cloud-init's VMware source. Others' meta-data is kept.
 func (m *Machine) BootWithGuestinfo(ctx context.Context, userData, metaData []byte) error {
 	config, err := m.configOfStopped(ctx)
 	if err != nil {
 		return err
 	}
-	has := func(key string) bool {
-		return slices.ContainsFunc(config.ExtraConfig, func(option types.BaseOptionValue) bool {
-			return option.GetOptionValue().Key == key && option.GetOptionValue().Value != ""
-		})
-	}
-	if has("guestinfo.userdata") {
+	options := object.OptionValueList(config.ExtraConfig)
+	if given, _ := options.GetString("guestinfo.userdata"); given != "" {
 		return errors.New("it already has guestinfo.userdata; add what `pinch enroll cloud-init` writes to that, or use another --method")
 	}
 	set := map[string]string{}
@@ -56,7 +53,8 @@ func (m *Machine) BootWithGuestinfo(ctx context.Context, userData, metaData []by
 	m.later("clear guestinfo.userdata", func(ctx context.Context) error {
 		return m.setOptions(ctx, map[string]string{"guestinfo.userdata": "", "guestinfo.userdata.encoding": ""})
 	})
-	if !has("guestinfo.metadata") {
+	given, _ := options.GetString("guestinfo.metadata")
+	if earlier, _ := base64.StdEncoding.DecodeString(given); given == "" || bytes.HasPrefix(earlier, []byte(enroll.MetaDataPrefix)) {
 		add("guestinfo.metadata", metaData)
 	}
 	if err := m.setOptions(ctx, set); err != nil {

@@ -71,7 +71,7 @@ func logIn(ctx context.Context) (*vim25.Client, error) {
 		return nil, fmt.Errorf("GOVC_TLS_KNOWN_HOSTS: %w", err)
 	}
 	client, err := vim25.NewClient(ctx, transport)
-	if soap.IsCertificateUntrusted(err) {
+	if err != nil && soap.IsCertificateUntrusted(err) {
 		return nil, fmt.Errorf("%w; name its CA's file in GOVC_TLS_CA_CERTS", err)
 	} else if err != nil {
 		return nil, err
