@@ -1,6 +1,10 @@
 package authkeys
 
-import "strings"
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
 
 const (
 	everyone = "# team\nssh-ed25519 $A \nssh-ed25519 $B \nssh-ed25519 $C \nssh-ed25519 $D leaver\n"
@@ -65,6 +69,7 @@ func exclusiveInDoubt(s site) {
 	for fault, words := range map[string]string{
 		"-- sibling.sls --\n{{ broken(":               "does not render",
 		"-- top.sls --\nbase: {'*': [keys, missing]}": "does not render",
+		"-- top.sls --\n{{ broken(":                   "does not render",
 		"-- c.pub --\nssh-ed25519 damaged":            "cannot be read",
 	} {
 		s.tree(splitTree)
@@ -120,4 +125,44 @@ func keyRotation(s site) {
 		s.succeeds("state.apply", "keys")
 		s.admits("BC")
 	}
+}
+
+// gradualLockout takes the controller's keys away one state at a time.
+func gradualLockout(s site) {
+	const last = "\nkeys: {ssh_auth.absent: [name: $B, user: $USER]}"
+	s.logInAs("A", "B")
+	for _, first := range []string{
+		"first: {ssh_auth.absent: [name: $A, user: $USER]}",
+		`first: {ssh_auth.present: [name: 'command="true" ssh-ed25519 $A', user: $USER]}`,
+	} {
+		s.seed("ssh-ed25519 $A\nssh-ed25519 $B\n")
+		s.tree("-- keys.sls --\n" + first + last)
+		if s.fails("allow_lockout"); !s.accepts(s.keys["B"]) {
+			s.t.Fatal("sshd refuses the controller's last key")
+		}
+	}
+	// A lockout that was allowed does not hold later states up.
+	s.seed("ssh-ed25519 $A\n")
+	s.tree("-- keys.sls --\nfirst: {ssh_auth.absent: [name: $A, user: $USER, allow_lockout: True]}\nkeys: {ssh_auth.present: [name: $C, user: $USER]}")
+	s.succeeds("state.apply", "keys")
+	s.admits("C")
+}
+
+// lockoutUnderSudo has the agent run as root, and the login be another user's.
+func lockoutUnderSudo(s site) {
+	s.sh("echo '$USER ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/$USER")
+	s.seed("ssh-ed25519 $A controller\n")
+	s.logInAs("A")
+	s.write("etc/roster", string(must(os.ReadFile(filepath.Join(s.dir, "etc/roster")))(s.t))+"  sudo: true\n")
+	s.tree("-- keys.sls --\nroot: {cmd.run: [name: 'test $(id -u) = 0']}\nkeys: {ssh_auth.manage: [ssh_keys: [$B], user: $USER, require: [root]]}")
+	s.fails("allow_lockout")
+	s.admits("A")
+}
+
+// exclusiveWithoutTop has no highstate to ask, which is not one that fails.
+func exclusiveWithoutTop(s site) {
+	s.seed(everyone)
+	s.state("present", "name: $A", "exclusive: True")
+	s.converges()
+	s.admits("A")
 }

@@ -21,7 +21,8 @@ func TestAuthorizedKeys(t *testing.T) {
 		"preview": previewNamesKeys, "syntax": awkwardLines, "disguise": disguisedKey, "certificate": certificates,
 		"config": configTokens, "links": usersLinks, "rootlink": rootsLink,
 		"exclusive": exclusiveRun, "partial": exclusivePartialRun, "doubt": exclusiveInDoubt, "aggregate": aggregateAdds,
-		"lockout": lockoutGuard, "rotation": keyRotation,
+		"lockout": lockoutGuard, "rotation": keyRotation, "gradual": gradualLockout, "sudo": lockoutUnderSudo,
+		"topless": exclusiveWithoutTop, "token": securityKeys,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -100,9 +101,7 @@ func awkwardLines(s site) {
 		// This key is C's, though its options hold a blank followed by D.
 		hidden = `environment="X=y $D " ssh-ed25519 $C` + "\n"
 	)
-	securityKey := "sk-ssh-ed25519@openssh.com " + base64.StdEncoding.EncodeToString(ssh.Marshal(struct{ Type, Key, Application string }{
-		ssh.KeyAlgoSKED25519, strings.Repeat("k", 32), "ssh:",
-	}))
+	securityKey := ssh.KeyAlgoSKED25519 + " " + text(newToken(s.t).PublicKey())
 	s.seed(decoy + tabs + hidden + securityKey + " token\n")
 	s.admits("ABC")
 	s.state("absent", "names: [$B, $D]")

@@ -13,7 +13,7 @@ import (
 // guard fails if a change to the file would shut the controller out.
 func (s Store) guard(ctx context.Context, job *engine.Job, before, after string) error {
 	login, ok := Parse(job.Login.Key)
-	if !ok || s.AllowLockout {
+	if !ok {
 		return nil
 	}
 	if s.user.Name != job.Login.User {
@@ -21,20 +21,35 @@ func (s Store) guard(ctx context.Context, job *engine.Job, before, after string)
 			return nil //nolint:nilerr // then this is not the login's file
 		}
 	}
-	proven := slices.DeleteFunc(Keys(before), func(line Key) bool { return !line.names(login) })
-	if len(proven) == 0 {
+	// The file's first content in the run counts, since one state may remove the login's key and a later one its successor.
+	proven, _ := engine.Cached(job, provenKey(s.Path()), func() ([]Key, error) {
+		return slices.DeleteFunc(Keys(before), func(line Key) bool { return !line.names(login) }), nil
+	})
+	access := access{proven, append(Keys(strings.Join(job.Login.Held, "\n")), login)}
+	if s.AllowLockout || len(proven) == 0 || access.grantedBy(Keys(after)) || !access.grantedBy(Keys(before)) {
 		return nil
-	}
-	held := append(Keys(strings.Join(job.Login.Held, "\n")), login)
-	for _, line := range Keys(after) {
-		// Options that this run came in under are known to work, whatever they look like.
-		unchanged := len(proven) == 1 && line.Options == proven[0].Options && line.names(login)
-		if unchanged || line.grantsShell() && slices.ContainsFunc(held, line.names) {
-			return nil
-		}
 	}
 	return fmt.Errorf("nothing was changed: this run logged in as %s with the key %s, and %s would be left with no key "+
 		"that the controller can use; list one, or set allow_lockout: True", job.Login.User, proven[0], s.Path())
+}
+
+type provenKey string
+
+// access is the controller's ways in.
+type access struct {
+	proven []Key // the lines that this run may have logged in by
+	held   []Key
+}
+
+func (a access) grantedBy(lines []Key) bool {
+	// Options that this run came in under are known to work, whatever they look like.
+	lost := func(proven Key) bool {
+		return !slices.ContainsFunc(lines, func(line Key) bool {
+			return line.Options == proven.Options && line.ID() == proven.ID() && line.blob.check(line.Type) == nil
+		})
+	}
+	return !slices.ContainsFunc(a.proven, lost) ||
+		slices.ContainsFunc(lines, func(line Key) bool { return line.grantsShell() && slices.ContainsFunc(a.held, line.names) })
 }
 
 // names reports whether sshd would match this line to a client's key or certificate.
