@@ -5,6 +5,7 @@
 //	arg:"name"            the argument's name; "name|alias" gives it more
 //	arg:"name,required"   it must be given
 //	arg:"name,csv"        for a []string: text is split at commas
+//	arg:"name,off"        False counts as None, where it would otherwise become the text "False"
 //	arg:"*"               a []any or []string of the remaining positional arguments; later fields go only by name
 //	arg:"**"              a *value.Dict of the remaining named arguments, never nil
 //	default:"text"        the default, coerced like an argument
@@ -49,7 +50,7 @@ type Param struct {
 	Required bool
 	Default  string
 	Field    reflect.StructField
-	csv      bool
+	csv, off bool
 }
 
 // Signature describes the arguments of a struct type.
@@ -80,6 +81,7 @@ func SignatureOf(t reflect.Type) *Signature {
 		param := Param{
 			Name: names[0], Aliases: names[1:], Default: field.Tag.Get("default"), Field: field,
 			Required: slices.Contains(options[1:], "required"), csv: slices.Contains(options[1:], "csv"),
+			off: slices.Contains(options[1:], "off"),
 		}
 		switch param.Name {
 		case "*":
@@ -176,6 +178,9 @@ func decode(target reflect.Value, args value.Args, strict bool) error {
 func (p *Param) fill(target reflect.Value, arg Optional) error {
 	if p.Required && !arg.Given {
 		return fmt.Errorf("the argument '%s' is required", p.Name)
+	}
+	if p.off && arg.Value == false {
+		arg.Value = nil
 	}
 	if p.Default != "" && arg.Value == nil {
 		if err := p.set(target, p.Default); err != nil {

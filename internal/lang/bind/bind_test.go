@@ -9,7 +9,7 @@ import (
 )
 
 type owner struct {
-	User string `arg:"user|runas" default:"root"`
+	User string `arg:"user|runas,off" default:"root"`
 }
 
 type sample struct {
@@ -30,6 +30,7 @@ func TestCall(t *testing.T) {
 		"{x {root} false 0 [] {<nil> true}}":     named("user", nil, "replace", nil, "default", nil),
 		"{x {bob} false 3 [a b] {<nil> false}}":  named("runas", "bob", "replace", "False", "count", "3", "groups", "a, b"),
 		"{x {ann} true 2 [1 b,c] {<nil> false}}": named("user", "ann", "runas", "bob", "count", 2.0, "groups", value.NewList(1, "b,c")),
+		"{False {root} true 0 [] {<nil> false}}": value.NewArgs(false, false),
 		"'name' is required":                     {},
 		"two values for the argument 'name'":     named("name", "y"),
 		"no argument 'cuont'; did you mean":      named("cuont", 1),

@@ -23,15 +23,15 @@ type Extracted struct {
 	// Do not look for missing entries while source_hash is the same as in the last run.
 	SkipFilesListVerify bool `arg:"skip_files_list_verify"`
 	// tar or zip, if the source's name does not tell. A tar may be compressed with gzip, bzip2, xz, lzma or zstd.
-	Format string `arg:"archive_format"`
+	Format string `arg:"archive_format,off"`
 	// The password of a zip.
-	Password string `arg:"password"`
+	Password string `arg:"password,off"`
 	// Options for tar or unzip, such as --strip-components=1.
-	Options string `arg:"options"`
+	Options string `arg:"options,off"`
 	// A command that prints a tar which is compressed in some other way, such as `lzip -dc`.
-	ListOptions string `arg:"list_options"`
+	ListOptions string `arg:"list_options,off"`
 	// Do nothing if this path exists.
-	IfMissing string `arg:"if_missing"`
+	IfMissing string `arg:"if_missing,off"`
 	// Extract on every run.
 	Overwrite bool `arg:"overwrite"`
 	// Remove what is in an entry's way, such as a file where the archive has a folder.

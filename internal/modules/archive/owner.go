@@ -13,11 +13,11 @@ import (
 
 type ownership struct {
 	// The user who is to own what the archive holds. This is enforced on every run, unless if_missing exists.
-	User string `arg:"user"`
+	User string `arg:"user,off"`
 	// Its group.
-	Group string `arg:"group"`
+	Group string `arg:"group,off"`
 	// The path within the folder that user and group apply to, in place of the archive's top-level entries.
-	EnforceOn string `arg:"enforce_ownership_on"`
+	EnforceOn string `arg:"enforce_ownership_on,off"`
 }
 
 // owner is a user and a group, either of which is -1 to leave it alone.

@@ -13,15 +13,15 @@ import (
 // Options says how a command runs, and what counts as its success.
 type Options struct {
 	// Cwd is the folder to run in, by default the user's home.
-	Cwd string `arg:"cwd"`
+	Cwd string `arg:"cwd,off"`
 	// Stdin is the command's input. Keep secrets here or in env: a command's own text shows in the process list.
 	Stdin *string `arg:"stdin"`
 	// RunAs is the user to run as, with that user's login environment.
-	RunAs string `arg:"runas"`
+	RunAs string `arg:"runas,off"`
 	// Group is the group to run as.
-	Group string `arg:"group"`
+	Group string `arg:"group,off"`
 	// Shell is the shell to use, by default the one in the grain `shell`.
-	Shell string `arg:"shell"`
+	Shell string `arg:"shell,off"`
 	// PythonShell hands the command to the shell, rather than splitting it into words.
 	// That is the default in states and on the command line, but not in templates.
 	PythonShell *bool `arg:"python_shell"`
@@ -30,7 +30,7 @@ type Options struct {
 	// CleanEnv leaves out the variables that the command would inherit.
 	CleanEnv bool `arg:"clean_env"`
 	// Template names the engine, such as jinja, that renders the script, or else the command and cwd.
-	Template string `arg:"template"`
+	Template string `arg:"template,off"`
 	// Rstrip removes white space from the end of the output.
 	Rstrip bool `arg:"rstrip" default:"true"`
 	// Umask is the command's umask, in octal.
@@ -50,7 +50,7 @@ type Options struct {
 	// Background starts the command and does not wait for it.
 	Background bool `arg:"bg"`
 	// PrependPath goes at the front of PATH.
-	PrependPath string `arg:"prepend_path"`
+	PrependPath string `arg:"prepend_path,off"`
 	// StdinRawNewlines keeps a backslash and an n in stdin from becoming a line break.
 	StdinRawNewlines bool `arg:"stdin_raw_newlines"`
 	// SuccessRetcodes lists exit statuses that count as 0.

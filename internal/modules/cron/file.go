@@ -16,7 +16,7 @@ type File struct {
 	// Name is the source: a salt:// or HTTP URL, or a path on the host.
 	Name string `arg:"name,required"`
 	// SourceHash is what a download must match: a hash, TYPE=HASH, or the URL of a file of hashes.
-	SourceHash string `arg:"source_hash"`
+	SourceHash string `arg:"source_hash,off"`
 	// SourceHashName picks the line of a file of hashes.
 	SourceHashName string `arg:"source_hash_name"`
 	Owner

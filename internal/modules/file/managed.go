@@ -101,7 +101,9 @@ func (s Managed) Check(ctx context.Context, job *engine.Job) (engine.Plan, error
 
 func (s Managed) validate() error {
 	inline := len(slices.DeleteFunc([]any{s.Contents, s.ContentsPillar, s.ContentsGrains}, func(v any) bool { return v == nil }))
-	switch {
+	switch sources, isList := value.Items(s.Source); {
+	case isList && len(sources) == 0 && inline == 0:
+		return errors.New("source is an empty list")
 	case inline > 1 || inline == 1 && value.Truth(s.Source):
 		return errors.New("give only one of source, contents, contents_pillar and contents_grains")
 	case inline == 1 && s.Mode.keep:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -74,12 +75,12 @@ type Times struct {
 	// Name is the path.
 	Name string `arg:"name,required"`
 	// Atime is the time of last access, in seconds since 1970. It defaults to now.
-	Atime *int64 `arg:"atime"`
+	Atime *float64 `arg:"atime"`
 	// Mtime is the time of last change, in seconds since 1970. It defaults to now.
-	Mtime *int64 `arg:"mtime"`
+	Mtime *float64 `arg:"mtime"`
 }
 
-// Touch creates an empty file, or sets the times of what is there. Without atime or mtime, it does so on every run.
+// Touch creates an empty file, or sets the times of what is there. As in Salt, it does so on every run.
 type Touch struct {
 	Times
 	// MakeDirs makes the folders above the file.
@@ -118,11 +119,11 @@ func (t Times) set(job *engine.Job, path string) error {
 		}
 	}
 	now := time.Now()
-	at := func(seconds *int64) time.Time {
+	at := func(seconds *float64) time.Time {
 		if seconds == nil {
 			return now
 		}
-		return time.Unix(*seconds, 0)
+		return time.UnixMicro(int64(math.Round(*seconds * 1e6)))
 	}
 	return os.Chtimes(path, at(t.Atime), at(t.Mtime))
 }

@@ -20,7 +20,7 @@ type Latest struct {
 	// The branch, tag or commit of the repository to follow.
 	Rev string `arg:"rev" default:"HEAD"`
 	// The local branch to be on. Without it, whichever is checked out is moved to rev.
-	Branch string `arg:"branch"`
+	Branch string `arg:"branch,off"`
 	// When False, fetch but leave the working tree where it is.
 	UpdateHead bool `arg:"update_head" default:"true"`
 	// Discard uncommitted edits when switching to branch.
@@ -44,7 +44,7 @@ type Latest struct {
 	// Delete local tags that the repository does not have.
 	SyncTags bool `arg:"sync_tags" default:"true"`
 	// Clone only this many commits. Then rev must be a branch or a tag.
-	Depth string `arg:"depth"`
+	Depth string `arg:"depth,off"`
 	// A glob of the branches to fetch.
 	RefspecBranch string `arg:"refspec_branch" default:"*"`
 	// A glob of the tags to fetch.

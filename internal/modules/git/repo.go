@@ -28,7 +28,7 @@ type repo struct {
 
 type actor struct {
 	// The user to run git as.
-	User string `arg:"user"`
+	User string `arg:"user,off"`
 }
 
 func (a actor) in(job *engine.Job, dir string) repo {
@@ -141,9 +141,9 @@ type credentials struct {
 	// The private key for SSH, or a list of keys to try: a path on the host or a salt:// URL. It can have no passphrase.
 	Identity []string `arg:"identity"`
 	// The user for HTTPS.
-	HTTPSUser string `arg:"https_user"`
+	HTTPSUser string `arg:"https_user,off"`
 	// The password or token for HTTPS. It is not saved in the repository.
-	HTTPSPass string `arg:"https_pass"`
+	HTTPSPass string `arg:"https_pass,off"`
 }
 
 // lend gives git the credentials for an address. They travel in its environment, never in its arguments.

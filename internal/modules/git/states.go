@@ -99,7 +99,7 @@ func oldAndNew(old, now string) *value.Dict {
 type Cloned struct {
 	origin
 	// The branch to be on. Without it, a new clone is on the repository's default.
-	Branch string `arg:"branch"`
+	Branch string `arg:"branch,off"`
 }
 
 // Check implements engine.Checker.

@@ -68,7 +68,7 @@ func getent(ctx context.Context, job *engine.Job, _ getentArgs) (*value.List, er
 type addArgs struct {
 	nameArgs
 	// GID is the group's number, by default the next free one.
-	GID string `arg:"gid"`
+	GID string `arg:"gid,off"`
 	// System takes a new group's number from the system range.
 	System bool `arg:"system"`
 	// NonUnique allows a gid that another group has.

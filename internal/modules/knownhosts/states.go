@@ -26,7 +26,7 @@ func Module() engine.Module {
 // Subject names a host within somebody's file.
 type Subject struct {
 	// User is the owner of the file. Without one, it is the system's file.
-	User string `arg:"user"`
+	User string `arg:"user,off"`
 	// Name is the host's name or address.
 	Name string `arg:"name|hostname,required"`
 }
@@ -43,12 +43,12 @@ type Place struct {
 type Present struct {
 	Subject
 	// Expected is the fingerprint that the host's key must have: SHA256:... as ssh shows it, or hex with colons.
-	Expected string `arg:"fingerprint"`
+	Expected string `arg:"fingerprint,off"`
 	// Key is the host's key in base64. With it, the host is not contacted.
-	Key string `arg:"key"`
+	Key string `arg:"key,off"`
 	Place
 	// Enc is the type of key to ask the host for, by default all.
-	Enc string `arg:"enc"`
+	Enc string `arg:"enc,off"`
 	// Hashed hides the host's name in the file.
 	Hashed bool `arg:"hash_known_hosts" default:"true"`
 	// Timeout is the number of seconds to wait for the host.

@@ -26,7 +26,7 @@ type Installing struct {
 	// Whether to compare versions without their epochs. Unset, an epoch counts in bounds, and where you give one.
 	IgnoreEpoch *bool `arg:"ignore_epoch"`
 	// A file of debconf answers to load first (apt).
-	Debconf string `arg:"debconf"`
+	Debconf string `arg:"debconf,off"`
 	// When False, accept any certificate from an HTTPS server in sources.
 	VerifySSL *bool `arg:"verify_ssl"`
 }

@@ -73,7 +73,7 @@ type Selection struct {
 	// Several packages, each a name or `name: version`.
 	Pkgs List `arg:"pkgs"`
 	// The version of name: exact, with wildcards (1.2*), or as bounds (>=1.2,<2).
-	Version string `arg:"version"`
+	Version string `arg:"version,off"`
 	// Whether to drop the host's own architecture from names.
 	Normalize bool `arg:"normalize" default:"true"`
 }

@@ -20,13 +20,13 @@ import (
 // Key holds the arguments that give an apt repository's signing key.
 type Key struct {
 	// The key's salt:// or HTTP(S) URL, or its path (apt).
-	KeyURL string `arg:"key_url"`
+	KeyURL string `arg:"key_url,off"`
 	// The key itself, in ASCII armour (apt).
-	KeyText string `arg:"key_text"`
+	KeyText string `arg:"key_text,off"`
 	// The ID of the key to get from keyserver, or a list of them (apt).
 	KeyID KeyIDs `arg:"keyid"`
 	// The server that has keyid (apt).
-	KeyServer string `arg:"keyserver"`
+	KeyServer string `arg:"keyserver,off"`
 	// When False, or where there is no apt-key, the key goes to the file that signed-by names (apt).
 	AptKey bool `arg:"aptkey" default:"true"`
 	// Whether key_url may use plain HTTP (apt).

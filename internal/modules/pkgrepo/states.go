@@ -22,19 +22,19 @@ type Settings struct {
 	Refresh *bool `arg:"refresh|refresh_db"`
 
 	// The .list file for the line; the default is /etc/apt/sources.list (apt).
-	File string `arg:"file"`
+	File string `arg:"file,off"`
 	// Empty the file before writing the line, when the repository has to change (apt).
 	CleanFile bool `arg:"clean_file"`
 	// The URI, in place of the line's (apt).
 	URI string `arg:"uri"`
 	// The suite, in place of the line's (apt).
-	Dist string `arg:"dist"`
+	Dist string `arg:"dist,off"`
 	// The components, in place of the line's (apt).
 	Comps []string `arg:"comps,csv"`
 	// The architectures, in place of the line's (apt).
 	Architectures []string `arg:"architectures,csv"`
 	// The keyring, in place of the line's signed-by (apt).
-	SignedBy string `arg:"signedby"`
+	SignedBy string `arg:"signedby,off"`
 	// USER:PASSWORD for a private PPA (apt).
 	PPAAuth string `arg:"ppa_auth"`
 	Key
@@ -64,7 +64,7 @@ type Managed struct {
 	// On apt, the line as in sources.list. On apk, the URL. Elsewhere, the repository's ID.
 	Name string `arg:"name,required"`
 	// A PPA, as OWNER/NAME, in place of name (Ubuntu).
-	PPA string `arg:"ppa"`
+	PPA string `arg:"ppa,off"`
 	Settings
 }
 
@@ -133,7 +133,7 @@ type Absent struct {
 	// On apt, the line as in sources.list. On apk, the URL. Elsewhere, the repository's ID.
 	Name string `arg:"name,required"`
 	// A PPA, as OWNER/NAME, in place of name (Ubuntu).
-	PPA string `arg:"ppa"`
+	PPA string `arg:"ppa,off"`
 	Removal
 }
 

@@ -97,7 +97,7 @@ type Unit struct {
 	Name string `arg:"name,required"`
 	// A regular expression. If it is given, the service counts as running when a process's command line matches it.
 	// systemd has no need of it.
-	Sig string `arg:"sig"`
+	Sig string `arg:"sig,off"`
 	// Do not wait for systemd to finish the job.
 	NoBlock bool `arg:"no_block"`
 	// Unmask the unit first (systemd).

@@ -13,15 +13,15 @@ import (
 type Account struct {
 	nameArgs
 	// UID is the user's number, by default the next free one.
-	UID string `arg:"uid"`
+	UID string `arg:"uid,off"`
 	// GID is the name or number of the primary group, which must exist.
-	GID string `arg:"gid"`
+	GID string `arg:"gid,off"`
 	// Groups lists the user's other groups, which must exist.
 	Groups []string `arg:"groups,csv"`
 	// Home is the home folder. Changing it moves no files.
-	Home string `arg:"home"`
+	Home string `arg:"home,off"`
 	// Shell is the login shell.
-	Shell string `arg:"shell"`
+	Shell string `arg:"shell,off"`
 	// Unique, when False, allows a new user a uid that another has.
 	Unique bool `arg:"unique" default:"true"`
 	// System takes a new user's number from the system range.

@@ -16,7 +16,7 @@ const redacted = "XXX-REDACTED-XXX"
 // Credentials holds a user's password and its ageing.
 type Credentials struct {
 	// Password is the password's hash or, with hash_password, the password itself.
-	Password string `arg:"password"`
+	Password string `arg:"password,off"`
 	// HashPassword hashes the password on the host.
 	HashPassword bool `arg:"hash_password"`
 	// EnforcePassword, when False, sets the password only for a user who has none.

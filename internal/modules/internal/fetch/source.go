@@ -24,9 +24,9 @@ type Spec struct {
 	// Of a list, the first that exists is used, and an item may be `URL: HASH`.
 	Source any `arg:"source"`
 	// SourceHash is what a download must match: a hash, TYPE=HASH, or the URL or path of a file of hashes.
-	SourceHash string `arg:"source_hash"`
+	SourceHash string `arg:"source_hash,off"`
 	// SourceHashName picks the line of a file of hashes, when neither the source's name nor the target's is in it.
-	SourceHashName string `arg:"source_hash_name"`
+	SourceHashName string `arg:"source_hash_name,off"`
 	// SkipVerify accepts a download without checking its hash.
 	SkipVerify bool `arg:"skip_verify"`
 	// VerifySSL, when False, accepts any certificate from an HTTPS server.
@@ -42,7 +42,7 @@ func (s Spec) Find(ctx context.Context, job *engine.Job, target string) (*File, 
 	case err != nil:
 		return nil, err
 	case file.InTree() || s.SkipVerify:
-	case hash != "" && hash != "False":
+	case hash != "":
 		s.SourceHash = hash
 		if file.Hash, err = s.Expected(ctx, job, file.given, target); err != nil {
 			return nil, err
@@ -78,7 +78,7 @@ func (s Spec) choose(ctx context.Context, job *engine.Job) (*File, string, error
 	for _, item := range items {
 		hash := s.SourceHash
 		if pair, ok := item.(*value.Dict); ok && pair.Len() == 1 {
-			if item = pair.Keys()[0]; pair.Text(item) != "" {
+			if item = pair.Keys()[0]; value.Truth(pair.Get(item)) {
 				hash = pair.Text(item)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 // Templating holds the arguments that render a source. States embed it.
 type Templating struct {
 	// Template names the engine that renders the content, such as jinja.
-	Template string `arg:"template"`
+	Template string `arg:"template,off"`
 	// Context holds variables for the template. They win over those in defaults.
 	Context *value.Dict `arg:"context"`
 	// Defaults holds default variables for the template.
@@ -24,7 +24,7 @@ type Templating struct {
 // The template sees `source`, then vars (in Salt: name, user, group, mode and the state's
 // unknown arguments; may be nil), then the defaults and the context, each over those before.
 func (t Templating) Render(ctx context.Context, job *engine.Job, file *File, vars *value.Dict) (*File, error) {
-	if t.Template == "" || t.Template == "False" {
+	if t.Template == "" {
 		return file, nil
 	}
 	text, err := file.Read(ctx)

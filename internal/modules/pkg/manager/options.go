@@ -9,13 +9,13 @@ import (
 // Repositories chooses where packages come from.
 type Repositories struct {
 	// The repository to use alone; on apt, the release to prefer, such as bookworm-backports.
-	FromRepo string `arg:"fromrepo|repo"`
+	FromRepo string `arg:"fromrepo|repo,off"`
 	// Repositories to use although they are disabled (dnf and yum).
 	EnableRepo []string `arg:"enablerepo,csv"`
 	// Repositories to leave out (dnf and yum).
 	DisableRepo []string `arg:"disablerepo,csv"`
 	// Whose exclude lists to disregard: main, all or a repository (dnf and yum).
-	DisableExcludes string `arg:"disableexcludes"`
+	DisableExcludes string `arg:"disableexcludes,off"`
 	// Settings of the form name=value (dnf and yum).
 	SetOpt []string `arg:"setopt,csv"`
 	// Skip a refresh if the package lists are fewer than this many seconds old (apt).
