@@ -208,7 +208,9 @@ func TestTestMode(t *testing.T) {
 	f := localFolder(t, "")
 	f.write("provider.tf", `provider "salt" { config = { test = true } }`)
 	contains(t, f.apply(), "Test mode held back changes to here[1]", "mark (in main)")
-	f.write("provider.tf", "")
+	f.write("provider.tf", `provider "salt" { minion_opts = { test = false } }`)
 	f.apply()
 	f.hasRun(1)
+	f.pinch("*", "state.apply", "main", "queue=True")
+	f.hasRun(2)
 }

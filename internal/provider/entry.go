@@ -13,6 +13,7 @@ import (
 
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/roster"
+	"github.com/pinch/pinch/internal/control/roster/tfstate"
 	"github.com/pinch/pinch/internal/control/transport/settings"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -44,6 +45,10 @@ func (p *salt) fieldsOf(written attributes) map[string]any {
 		if f.given(written, new(diag.Diagnostics)).IsNull() {
 			fields[f.name] = plain(p.defaults[f.name])
 		}
+	}
+	options, _ := fields["minion_opts"].(map[string]any)
+	for name, v := range options {
+		options[name] = tfstate.Option(v)
 	}
 	for name, v := range fields {
 		if name == "id" || name == "salt_id" || v == nil || v == "" || v == json.Number("0") && name != "cmd_umask" {

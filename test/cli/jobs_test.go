@@ -40,6 +40,9 @@ func TestJobRecordsHoldNoPillar(t *testing.T) {
 	}
 	f.run("run", "jobs.lookup_jid", listed.Names()[0]).want(0, "Succeeded: 1", "it is ", "here: logged ")
 
+	orchestration := f.run("run", "jobs.list_jobs", "search_function=runner.*", "--out=json").want(0).json().Names()[0]
+	f.run("run", "jobs.lookup_jid", orchestration).want(0, "Function: salt.state", "Succeeded: 2")
+
 	records, _ := filepath.Glob(filepath.Join(f.dir, "cache/pinch/jobs/*"))
 	if len(records) != 5 {
 		t.Errorf("the records are %v", records)

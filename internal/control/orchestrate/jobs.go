@@ -3,7 +3,9 @@ package orchestrate
 import (
 	"context"
 	"slices"
+	"strings"
 
+	"github.com/pinch/pinch/internal/control/fleet"
 	"github.com/pinch/pinch/internal/control/jobs"
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/lang/pyre"
@@ -64,6 +66,11 @@ func lookUpJob(_ context.Context, job *engine.Job, a struct {
 	stored, err := f.Jobs.Read(a.ID)
 	for _, line := range stored.Logs {
 		f.Replay(line.Text("host"), line.Text("level"), line.Text("log"))
+	}
+	if strings.HasPrefix(stored.Header.Text("function"), "runner.") && len(stored.Returns) == 1 && a.Returned {
+		if returned := stored.Returns[0].Dict("return"); (fleet.Result{Value: returned}).Orchestration() != nil {
+			return returned, err // which is printed as it was at the time
+		}
 	}
 	returns := value.NewDict()
 	if hosts, _ := value.Items(stored.Header.Get("hosts")); a.Missing {

@@ -148,7 +148,19 @@ func hostOf(address string, attributes *value.Dict) Host {
 			fields.Set(name, v)
 		}
 	}
+	options := fields.Dict("minion_opts")
+	for name, v := range options.All() {
+		options.Set(name, Option(v))
+	}
 	return Host{ID: cmp.Or(attributes.Text("salt_id"), attributes.Text("host")), Address: address, Fields: fields}
+}
+
+// Option returns a value of minion_opts. Terraform keeps them all as text, in which "false" would count as true.
+func Option(v any) any {
+	if v == "true" || v == "false" {
+		return v == "true"
+	}
+	return v
 }
 
 // unwrap returns the value of a dynamic attribute, which is stored beside its type.
