@@ -54,7 +54,9 @@ func (c *call) allHold(ctx context.Context, name string, entries []any) (bool, e
 	for _, entry := range entries {
 		var holds bool
 		var err error
-		if command, ok := entry.(string); ok {
+		if entry == "" {
+			return false, errors.New("the command is empty; did a Jinja expression give nothing?")
+		} else if command, ok := entry.(string); ok {
 			holds, err = c.succeeds(ctx, command, c.commandOptions())
 		} else if function, _ := entry.(*value.Dict); function.Has("fun") {
 			holds, err = c.returnsTrue(ctx, value.DeepCopy(function))

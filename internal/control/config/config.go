@@ -26,6 +26,7 @@ type Config struct {
 	// Options are the overrides, over the Saltfile, over the configuration files.
 	Options                *value.Dict
 	FileRoots, PillarRoots Roots
+	Ignored                Ignored
 	PKIDir                 string
 	// CacheDir is where Pinch keeps its own data.
 	CacheDir string
@@ -72,6 +73,9 @@ func Load(request Request) (*Config, error) {
 		return nil, err
 	}
 	c.Options.Update(overrides)
+	if env := c.Options.Get("environment"); env != nil && c.Options.Get("saltenv") == nil { // its former name
+		c.Options.Set("saltenv", env)
+	}
 	return c, c.locate()
 }
 
@@ -120,7 +124,8 @@ func (c *Config) locate() (err error) {
 	}
 	c.PKIDir = c.pkiDir()
 	c.CacheDir = c.cacheDir()
-	return nil
+	c.Ignored, err = c.ignored()
+	return err
 }
 
 func (c *Config) pkiDir() string {

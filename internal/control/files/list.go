@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -32,6 +33,8 @@ func (t *Tree) list(env, dir string, limit int) (tree.Listing, error) {
 			}
 		}
 	}
+	w.listing.Files, w.listing.Dirs = slices.DeleteFunc(w.listing.Files, t.Ignored.Has), slices.DeleteFunc(w.listing.Dirs, t.Ignored.Has)
+	maps.DeleteFunc(w.listing.Symlinks, func(name, _ string) bool { return t.Ignored.Has(name) })
 	slices.Sort(w.listing.Files)
 	slices.Sort(w.listing.Dirs)
 	w.listing.Files, w.listing.Dirs = slices.Compact(w.listing.Files), slices.Compact(w.listing.Dirs)

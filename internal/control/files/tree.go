@@ -29,6 +29,9 @@ const (
 
 // Tree is a tree.Files over folders. It reads and hashes each file once for all hosts, so one serves one run.
 type Tree struct {
+	// Ignored files are neither listed nor served. Set it before the first use.
+	Ignored config.Ignored
+
 	roots  config.Roots
 	guard  guard
 	custom func() []wire.FileQuery
@@ -126,7 +129,7 @@ func (t *Tree) locate(root, name string) (string, fs.FileInfo, bool) {
 }
 
 func (t *Tree) find(env, name string) (file, error) {
-	if clean := path.Clean(name); servable(clean) {
+	if clean := path.Clean(name); servable(clean) && !t.Ignored.Has(clean) {
 		for _, root := range t.dirs(env) {
 			if target, info, ok := t.locate(root, clean); ok && info.Mode().IsRegular() {
 				found, err := t.load(target, info)

@@ -54,6 +54,7 @@ func (f *Fleet) newView(inventory *roster.Inventory) *view {
 		keys[host.Fields.Text("priv")], keys[host.Fields.Text("ssh_gateway_key")] = true, true
 	}
 	v.states = files.New(f.Config.FileRoots, slices.Concat(privatePaths(f.Config), inventory.Files, slices.Collect(maps.Keys(keys)))...)
+	v.states.Ignored = f.Config.Ignored
 	v.pillars = files.New(f.Config.PillarRoots)
 	return v
 }
