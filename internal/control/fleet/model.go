@@ -11,8 +11,8 @@ import (
 	"github.com/pinch/pinch/internal/control/pillar"
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/engine"
-	"github.com/pinch/pinch/internal/lang/tree"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/custom"
 	"github.com/pinch/pinch/internal/wire"
 )
 
@@ -27,8 +27,16 @@ type Model struct {
 	job *job
 }
 
-// States returns the tree that the hosts are served.
-func (s *Selection) States() tree.Files { return s.view.states }
+// CustomCode outlines the modules that the hosts are served, without running any.
+func (s *Selection) CustomCode(ctx context.Context) (_ custom.Outline, err error) {
+	var extras *value.Dict
+	if read := s.view.fleet.extras; read != nil {
+		if extras, err = read(); err != nil {
+			return custom.Outline{}, err
+		}
+	}
+	return custom.ReadOutline(ctx, s.view.states, extras)
+}
 
 // Model lays given grains over those that a host last reported, and the roster's over both.
 func (s *Selection) Model(ctx context.Context, host roster.Host, given *value.Dict) (*Model, error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/pinch/pinch/internal/lang/match"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/custom"
 )
 
 // Options say what to check.
@@ -29,7 +30,7 @@ type Options struct {
 
 // Check lints each of the hosts. An error is a fault in the configuration, not in the trees.
 func Check(ctx context.Context, picked *fleet.Selection, options Options) (*Report, error) {
-	custom, err := findCustomCode(ctx, picked.States())
+	own, err := picked.CustomCode(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +41,7 @@ func Check(ctx context.Context, picked *fleet.Selection, options Options) (*Repo
 		group.Go(func() error {
 			model, err := picked.Model(ctx, host, options.Grains.of(host.ID))
 			if err == nil {
-				c := newChecker(model, custom)
+				c := newChecker(model, own)
 				err = c.run(ctx, options.SLS)
 				outcomes[i] = c.outcome
 			}
@@ -65,7 +66,7 @@ func Check(ctx context.Context, picked *fleet.Selection, options Options) (*Repo
 type checker struct {
 	*fleet.Model
 	job     *engine.Job // can call pure functions alone
-	custom  customCode
+	custom  custom.Outline
 	offline *offline
 	// sources holds the SLS files that were read.
 	sources map[string]*sls
@@ -82,8 +83,8 @@ type outcome struct {
 	findings []Finding
 }
 
-func newChecker(model *fleet.Model, custom customCode) *checker {
-	c := &checker{Model: model, custom: custom, offline: newOffline(model.Job.Grains), sources: map[string]*sls{}}
+func newChecker(model *fleet.Model, own custom.Outline) *checker {
+	c := &checker{Model: model, custom: own, offline: newOffline(model.Job.Grains), sources: map[string]*sls{}}
 	c.job = c.offline.confine(model.Job)
 	return c
 }

@@ -80,7 +80,7 @@ func (c *checker) renderGuessing(ctx context.Context, file render.File, attempt 
 	case isMalformed(err):
 		c.reportIn(c.Config.FileRoots, file.Env, Error, kindRender, err)
 	case file.SLS == "" || placed.Pos.File != file.Path:
-	case lacking.MatchString(placed.Err.Error()) && !c.custom.provides(customFunctions, firstQuoted(err.Error()), false):
+	case lacking.MatchString(placed.Err.Error()) && !c.custom.MayGiveFunction(firstQuoted(err.Error()), false):
 		severity := Error
 		if branching.MatchString(text) && !strings.Contains(placed.Err.Error(), "did you mean") {
 			severity = Unknown

@@ -22,7 +22,7 @@ import (
 // checkSources checks what a state takes from the tree and the pillar. It returns the text of the state's templates.
 func (s state) checkSources(ctx context.Context) string {
 	var templates strings.Builder
-	for _, arg := range []string{"source", "name", "source_hash", "key_url", "requirements", "sources"} {
+	for _, arg := range []string{"source", "name", "source_hash", "key_url", "requirements", "query_file", "sources"} {
 		if !s.signature.Has(arg) || arg == "name" && (!s.signature.Has("source") || value.Truth(s.Args.Get("source"))) {
 			continue
 		}

@@ -29,7 +29,7 @@ func (c *checker) checkState(ctx context.Context, chunk *compile.Chunk) {
 	var builtIn bool
 	s.function, builtIn = c.job.Registry.State(name)
 	switch _, err := c.job.Registry.Resolve(chunk); {
-	case c.custom.provides(customStates, name, builtIn):
+	case c.custom.MayGiveState(name, builtIn):
 		s.flag(Unknown, kindCustom, s.Pos, "this depends on %s", customNeed(name))
 		return
 	case !builtIn:
@@ -158,7 +158,7 @@ func (s state) checkCalls() {
 
 func (s state) checkCall(pos source.Pos, name string, arguments any) {
 	function, builtIn := s.job.Registry.Function(name)
-	if s.custom.provides(customFunctions, name, builtIn) {
+	if s.custom.MayGiveFunction(name, builtIn) {
 		s.flag(Unknown, kindCustom, pos, "this depends on %s", customNeed(name))
 		return
 	}

@@ -19,7 +19,7 @@ func Modules() []engine.Module {
 		{Name: "apache_module", States: states},
 		{Name: "apache_site", States: states},
 		{Name: "apache_conf", States: states},
-		{Name: "apache", Functions: []engine.Function{
+		{Name: "apache", Functions: tool.OfferedWith([]string{"apachectl"},
 			engine.Func("version", version),
 			engine.Func("check_mod_enabled", checkMod),
 			engine.Func("check_site_enabled", checkSite),
@@ -30,7 +30,7 @@ func Modules() []engine.Module {
 			engine.Func("a2dissite", disableSite),
 			engine.Func("a2enconf", enableConf),
 			engine.Func("a2disconf", disableConf),
-		}},
+		)},
 	}
 }
 

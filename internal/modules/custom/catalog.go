@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/lang/tree"
+	"github.com/pinch/pinch/internal/lang/value"
 )
 
 // kind is what a module gives. Its folder has this name, after an underscore.
@@ -61,6 +62,14 @@ func readCatalog(ctx context.Context, from tree.Files, env string, folders []str
 		}
 	}
 	return c, nil
+}
+
+func readExtras(ctx context.Context, sources *value.Dict) (catalog, error) {
+	files := map[string]string{}
+	for path, source := range sources.All() {
+		files[value.Str(path)] = value.Raw(source)
+	}
+	return readCatalog(ctx, tree.Memory{"base": files}, "base", append(Folders(), "_"+string(libs)))
 }
 
 func (c *catalog) add(ctx context.Context, f *file) error {
@@ -126,6 +135,12 @@ var renamed = map[kind][]string{
 // replaces reports whether the file takes the place of a whole built-in module, as one of the same file name does in Salt.
 func (f *file) replaces(module string) bool {
 	return f.stem == module && !f.library && !slices.Contains(renamed[f.kind], module)
+}
+
+// mayGive reports whether a function is to be looked for in the file.
+func (f *file) mayGive(name string, builtIn bool) bool {
+	module, function, _ := strings.Cut(name, ".")
+	return slices.Contains(f.names, module) && (!builtIn || f.overrides(module, function))
 }
 
 // overrides reports whether Salt would look in the file before it looks in the built-in module.

@@ -79,9 +79,7 @@ func builtInNames(job *engine.Job, k kind) []string {
 func (l *Loader) find(ctx context.Context, job *engine.Job, k kind, name string) (*module, error) {
 	prefix, short, _ := strings.Cut(name, ".")
 	isBuiltIn := builtIn(job, k, name)
-	likely := l.files(k, func(f *file) bool {
-		return slices.Contains(f.names, prefix) && (!isBuiltIn || f.overrides(prefix, short))
-	})
+	likely := l.files(k, func(f *file) bool { return f.mayGive(name, isBuiltIn) })
 	var why error
 	for _, f := range likely {
 		m := l.load(ctx, job, f)

@@ -74,11 +74,7 @@ func (l *Loader) includeExtras(ctx context.Context) error {
 		return fmt.Errorf("fetching the extra modules: %w", err)
 	}
 	sources, _ := answer.(*value.Dict)
-	files := map[string]string{}
-	for path, source := range sources.All() {
-		files[value.Str(path)] = value.Raw(source)
-	}
-	extras, err := readCatalog(ctx, tree.Memory{"base": files}, "base", append(Folders(), "_"+string(libs)))
+	extras, err := readExtras(ctx, sources)
 	l.catalogs = []catalog{extras}
 	return err
 }

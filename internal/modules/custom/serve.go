@@ -55,6 +55,8 @@ func utility(op string, args []any) (any, error) {
 			return nil, err
 		}
 		return yaml.Dump(args[0], style)
+	case "keywords":
+		return compile.Keywords(), nil
 	case "traverse":
 		return optional(data.TraverseKey(args[0], args[1], value.Str(args[2]))), nil
 	case "merge":
@@ -100,7 +102,7 @@ func (l *Loader) keyOf(ctx context.Context, job *engine.Job, k kind, name string
 		return nil, err
 	case m != nil && m.helper != nil:
 		return m.key, nil
-	case m != nil || builtIn(job, k, name):
+	case m != nil, k == states && builtIn(job, k, name), k == modules && job.Has(ctx, name):
 		return nil, nil
 	}
 	if prefix, ok := strings.CutSuffix(name, "."+modWatch); ok && k == states {

@@ -19,7 +19,7 @@ func Module() engine.Module {
 			engine.State[Present]("present"),
 			engine.State[Service]("service"),
 		},
-		Functions: []engine.Function{
+		Functions: tool.OfferedWith([]string{"firewall-cmd"},
 			engine.Func("version", version),
 			engine.Func("reload_rules", reloadRules),
 			engine.Func("make_permanent", makePermanent),
@@ -64,7 +64,7 @@ func Module() engine.Module {
 			engine.Func("get_rich_rules", getRichRules),
 			engine.Func("add_rich_rule", addRichRule),
 			engine.Func("remove_rich_rule", removeRichRule),
-		},
+		),
 	}
 }
 

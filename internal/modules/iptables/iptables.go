@@ -27,7 +27,7 @@ func Module() engine.Module {
 			engine.State[SetPolicy]("set_policy"),
 			engine.State[Flush]("flush"),
 		},
-		Functions: []engine.Function{
+		Functions: tool.OfferedWith([]string{"iptables"},
 			engine.Func("version", version),
 			engine.Func("build_rule", buildRule),
 			engine.Func("get_rules", getRules),
@@ -44,7 +44,7 @@ func Module() engine.Module {
 			engine.Func("insert", insertRule),
 			engine.Func("delete", deleteRule),
 			engine.Func("flush", flush),
-		},
+		),
 	}
 }
 

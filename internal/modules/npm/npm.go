@@ -25,11 +25,11 @@ func Module() engine.Module {
 			engine.State[Removed]("removed"),
 			engine.State[Bootstrap]("bootstrap").Ignores("silent"),
 		},
-		Functions: []engine.Function{
+		Functions: tool.OfferedWith([]string{"npm"},
 			engine.Func("list", list),
 			engine.Func("install", install).Ignores("silent"),
 			engine.Func("uninstall", uninstall),
-		},
+		),
 	}
 }
 

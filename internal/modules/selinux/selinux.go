@@ -32,7 +32,7 @@ func Module() engine.Module {
 			engine.State[PortPresent]("port_policy_present"),
 			engine.State[PortAbsent]("port_policy_absent"),
 		},
-		Functions: []engine.Function{
+		Functions: tool.OfferedWith([]string{"semanage"},
 			engine.Func("getenforce", getEnforce),
 			engine.Func("getconfig", getConfig),
 			engine.Func("setenforce", setEnforce),
@@ -54,7 +54,7 @@ func Module() engine.Module {
 			engine.Func("port_add_policy", addPort),
 			engine.Func("port_modify_policy", modifyPort),
 			engine.Func("port_delete_policy", deletePort),
-		},
+		),
 	}
 }
 

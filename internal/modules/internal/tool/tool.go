@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
@@ -104,4 +105,14 @@ func Lines(output string) []string {
 		}
 	}
 	return lines
+}
+
+// OfferedWith hides functions from a host that has none of the programs. Templates ask for one to learn what is installed.
+func OfferedWith(programs []string, functions ...engine.Function) []engine.Function {
+	for i := range functions {
+		functions[i].Offered = func(_ context.Context, job *engine.Job) bool {
+			return slices.ContainsFunc(programs, func(program string) bool { return job.Host.Which(program) != "" })
+		}
+	}
+	return functions
 }

@@ -1,0 +1,5 @@
+import os
+
+
+def booted(context=None):
+    return os.path.exists("/run/systemd/system")
