@@ -16,6 +16,7 @@ import (
 	"github.com/pinch/pinch/internal/control/files"
 	"github.com/pinch/pinch/internal/control/fleet"
 	"github.com/pinch/pinch/internal/control/roster"
+	"github.com/pinch/pinch/internal/modules/custom"
 )
 
 // completionTime bounds a slow roster, since the operator is waiting at the prompt.
@@ -84,7 +85,9 @@ func (c completer) targetAndCall(words []string) []string {
 // call offers a function, and then its arguments.
 func (c completer) call(kind reference.Kind, words []string) []string {
 	entries := reference.Load().Entries(kind)
-	if len(words) == 0 {
+	if len(words) == 0 && kind == reference.Function {
+		return append(namesOf(entries), c.ownFunctions()...)
+	} else if len(words) == 0 {
 		return namesOf(entries)
 	}
 	i := slices.IndexFunc(entries, func(entry reference.Entry) bool { return entry.Name == words[0] })
@@ -99,7 +102,7 @@ func (c completer) call(kind reference.Kind, words []string) []string {
 	var offers []string
 	switch {
 	case place >= len(arguments):
-	case arguments[place].Name == "mods":
+	case arguments[place].Name == "mods", place == 0 && strings.HasPrefix(words[0], "saltcheck.run_state_tests"):
 		offers = c.sls()
 	case words[0] == "state.single" && place == 0:
 		return namesOf(reference.Load().Entries(reference.State))
@@ -186,6 +189,15 @@ func (c completer) hosts() []string {
 		ids = append(ids, host.ID)
 	}
 	return c.listed(ids)
+}
+
+func (c completer) ownFunctions() []string {
+	folder, err := c.config()
+	if err != nil {
+		return nil
+	}
+	outline, _ := custom.ReadOutline(c.cmd.Context(), files.New(folder.FileRoots), nil)
+	return outline.Functions()
 }
 
 func (c completer) sls() []string {

@@ -37,6 +37,8 @@ func TestCompletionsInRealShells(t *testing.T) {
 webby1: {host: 127.0.0.1, port: 1}
 'webby$(touch made)': {host: 127.0.0.1, port: 1}
 -- srv/salt/nginx/config.sls --
+-- srv/salt/_modules/shop.py --
+def stock(): pass
 `)
 	bin := t.TempDir()
 	if err := os.Symlink(testbed.Pinch(t), filepath.Join(bin, "pinch")); err != nil {
@@ -48,13 +50,15 @@ webby1: {host: 127.0.0.1, port: 1}
 				t.Skip("it is not installed")
 			}
 			for line, want := range map[string]string{
-				"pinch webb":                        "webby1",
-				"pinch webby1 state.highs":          "state.highstate",
-				"pinch webby1 state.apply a,ngin":   "a,nginx.config",
-				"pinch call pkg.install pkgs=a ref": "refresh=",
-				"pinch run jobs.look":               "jobs.lookup_jid",
-				"pinch doc file.manag":              "file.managed",
-				"pinch lint --out js":               "json",
+				"pinch webb":                                "webby1",
+				"pinch webby1 state.highs":                  "state.highstate",
+				"pinch webby1 state.apply a,ngin":           "a,nginx.config",
+				"pinch call pkg.install pkgs=a ref":         "refresh=",
+				"pinch run jobs.look":                       "jobs.lookup_jid",
+				"pinch doc file.manag":                      "file.managed",
+				"pinch webby1 shop.st":                      "shop.stock",
+				"pinch call saltcheck.run_state_tests ngin": "nginx.config",
+				"pinch lint --out js":                       "json",
 			} {
 				cmd := exec.CommandContext(t.Context(), shell, "-c", script)
 				cmd.Dir, cmd.Env = f.dir, []string{"HOME=" + f.dir, "PATH=" + bin + ":" + os.Getenv("PATH"), "TERM=dumb", "LINE=" + line}

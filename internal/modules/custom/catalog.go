@@ -126,6 +126,16 @@ func (f *file) guess() {
 	}
 }
 
+// fullNames returns the functions that the file seems to have, under each name that it may take.
+func (f *file) fullNames() (names []string) {
+	for _, prefix := range f.names {
+		for _, function := range f.functions {
+			names = append(names, prefix+"."+function)
+		}
+	}
+	return names
+}
+
 // renamed are the built-in modules that Salt keeps in files of other names, such as aptpkg.py.
 var renamed = map[kind][]string{
 	modules: {"cmd", "group", "ini", "locale", "log", "pkg", "random", "service", "shadow", "sys", "sysctl", "user", "virtualenv"},

@@ -147,14 +147,9 @@ func (l *Loader) Guesses() []string { return l.guesses(modules) }
 func (l *Loader) guesses(k kind) []string {
 	var names []string
 	for _, f := range l.files(k, every) {
-		functions := f.functions
+		names = append(names, f.fullNames()...)
 		if f.source == nil {
-			functions = []string{describe} // so that its module is known
-		}
-		for _, prefix := range f.names {
-			for _, function := range functions {
-				names = append(names, prefix+"."+function)
-			}
+			names = append(names, f.stem+"."+describe) // so that its module is known
 		}
 	}
 	return names

@@ -44,3 +44,13 @@ func (o Outline) MayGiveState(name string, builtIn bool) bool {
 func (o Outline) mayGive(k kind, name string, builtIn bool) bool {
 	return slices.ContainsFunc(o.files, func(f *file) bool { return f.kind == k && f.mayGive(name, builtIn) })
 }
+
+// Functions returns the execution functions that the Python modules seem to have.
+func (o Outline) Functions() (names []string) {
+	for _, f := range o.files {
+		if f.kind == modules {
+			names = append(names, f.fullNames()...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/compile"
 	"github.com/pinch/pinch/internal/lang/data"
@@ -36,6 +37,8 @@ func (l *Loader) serve(ctx context.Context, job *engine.Job) python.Serve {
 		case "item":
 			held, err := dunder(ctx, job, text(0))
 			return optional(held.Lookup(args[1])), err
+		case "environ":
+			return shareEnviron(job.Host.Env, args[0].(*value.Dict)), nil
 		case "log":
 			job.Log.Log(ctx, goLevel(args[0].(int64)), text(1))
 			return nil, nil
@@ -67,6 +70,22 @@ func utility(op string, args []any) (any, error) {
 		return data.Merge(pair[0], pair[1], value.Str(args[2]), value.Truth(args[3]))
 	}
 	return nil, fmt.Errorf("Python asked for '%s', which Pinch does not know", op)
+}
+
+// shareEnviron makes Python's changes, in which None unsets a variable, and returns the job's environment.
+func shareEnviron(env *host.Environ, changes *value.Dict) *value.Dict {
+	for name, text := range changes.All() {
+		if text == nil {
+			env.Unset(value.Raw(name))
+		} else {
+			env.Set(value.Raw(name), value.Raw(text))
+		}
+	}
+	all := value.NewDict()
+	for name, text := range env.All() {
+		all.Set(name, text)
+	}
+	return all
 }
 
 // optional returns a list of the value, which is empty if there is none.

@@ -4,6 +4,7 @@ import copy
 import importlib
 import types
 
+from pinch import environ
 from pinch.link import Refusal, link
 
 # The functions of each module that is loaded, by the key that Pinch gave it.
@@ -75,7 +76,8 @@ def builtin(kind, name):
         request = link.request()
         written = {key: item for (owner, key), item in request.written.items() if owner == "opts" and item is not GONE}
         try:
-            result, code = ask("call", kind, name, args, kwargs, written, call.builtin_only)
+            with environ.shared():
+                result, code = ask("call", kind, name, args, kwargs, written, call.builtin_only)
         finally:
             request.read.clear()  # the function may have changed a grain
         if code and name.startswith("state."):

@@ -7,6 +7,7 @@ import sys
 import traceback
 import types
 
+from pinch import environ
 from pinch.dunders import CONTEXT, DUNDERS, LOADED, Data
 from pinch.link import LOADED as PACKAGE, execute, link
 
@@ -27,6 +28,7 @@ class Relay(logging.Handler):
 
 
 def start(level):
+    environ.exchange()
     logging.Logger.trace = logging.Logger.garbage = functools.partialmethod(logging.Logger.log, 5)
     logging.Logger.profile = functools.partialmethod(logging.Logger.log, 15)
     log = logging.Logger._log
@@ -96,6 +98,7 @@ def parameters(function):
     return list(inspect.signature(function).parameters.values())
 
 
+@environ.shared()
 def call(key, name, args, kwargs):
     """Call an execution function, and return its value and exit status."""
     function = LOADED[key][name]
@@ -108,6 +111,7 @@ def call(key, name, args, kwargs):
     return [result, CONTEXT.pop("retcode", 0)]
 
 
+@environ.shared()
 def state(key, name, args, low, umask):
     """Call a state function. Of the engine's own arguments, which low has too, it gets those that it names."""
     functions = LOADED[key]
@@ -140,6 +144,7 @@ def grains(key, name):
     return function(**{p.name: offered[p.name] for p in parameters(function) if p.name in offered})
 
 
+@environ.shared()
 def script(path, source, variables):
     """Return what run() does, in an SLS file or a template."""
     module = new_module(PACKAGE + "script", path, source)
