@@ -38,6 +38,22 @@ func TestFleet(t *testing.T) {
 		}
 	})
 
+	t.Run("a summary groups the hosts, and shows a shared diff once", func(t *testing.T) {
+		f := newFolder(t, bed, `
+-- srv/salt/site.sls --
+/etc/issue: {file.managed: [contents: welcome]}
+{% if grains.id == 'h2' and pillar.get('odd') %}
+/etc/issue.net: {file.managed: [contents: other]}
+{% endif %}
+`)
+		f.run("*", "state.apply", "site", "test=True", "--out=summary").want(0, "2 hosts would change: h1, h2\n", "+welcome")
+		out := f.run("*", "state.apply", "site", "test=True", "pillar={odd: 1}", "--out=summary").
+			want(0, "1 host would change: h2\n  [1] file.managed /etc/issue, as above\n", "+other").stdout
+		if strings.Count(out, "+welcome") != 1 {
+			t.Errorf("the diff is not shown once:\n%s", out)
+		}
+	})
+
 	t.Run("one host's failure loses no other's result", func(t *testing.T) {
 		f := newFolder(t, bed, "")
 		f.write("etc/salt/roster", read(t, bed.Roster)+"closed: {host: 10.77.0.11, port: 9}\n")
