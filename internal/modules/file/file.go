@@ -54,6 +54,9 @@ func functions() []engine.Function {
 		engine.Func("path_exists_glob", pathExistsGlob),
 		engine.Func("is_link", isSymlink),
 		engine.Func("is_hardlink", isHardlink),
+		engine.Func("is_fifo", isPipe),
+		engine.Func("is_chrdev", isCharDevice),
+		engine.Func("is_blkdev", isBlockDevice),
 		engine.Func("readlink", readlink),
 		engine.Func("get_user", getUser),
 		engine.Func("get_group", getGroup),
@@ -84,6 +87,7 @@ func functions() []engine.Function {
 		engine.Func("check_hash", checkHash),
 		engine.Func("get_source_sum", getSourceSum),
 		engine.Func("get_diff", getDiff),
+		engine.Func("apply_template_on_contents", applyTemplate),
 
 		engine.Func("write", write),
 		engine.Func("append", appendLines),
@@ -111,6 +115,7 @@ func functions() []engine.Function {
 		engine.Func("lchown", lchown),
 		engine.Func("chgrp", chgrp),
 		engine.Func("set_mode", setMode),
+		engine.Func("chattr", chattr).Refuses("version"),
 
 		engine.Func("list_backups", listBackups),
 		engine.Func("restore_backup", restoreBackup),
