@@ -10,10 +10,11 @@ import (
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/wire"
+	"github.com/pinch/pinch/internal/wire/dial"
 )
 
 // applyFirstStates runs the states of a host's token, if no hub has begun them.
-func (h *Hub) applyFirstStates(id string) {
+func (h *Hub) applyFirstStates(id string, conn *dial.Conn) {
 	key := h.keys.Get(id)
 	if key == nil || len(key.Apply) == 0 || key.FirstJob != "" {
 		return
@@ -23,6 +24,9 @@ func (h *Hub) applyFirstStates(id string) {
 		request.Args = wire.PackArgs(value.NewArgs(strings.Join(key.Apply, ",")))
 	}
 	h.chores.start(func() {
+		if conn.Ping(h.life) != nil {
+			return // the host never got the hub's reply, and they must not be spent on that
+		}
 		run, updates, err := h.submit(h.life, request, func(job string) bool { return job != "" && h.claimFirstJob(key, job) == nil })
 		if err != nil {
 			h.log.Error("its first states wait for its next connection: "+err.Error(), "host", id)

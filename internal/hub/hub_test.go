@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
@@ -14,12 +15,14 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/hubclient"
 	"github.com/pinch/pinch/internal/hub/pki"
 	"github.com/pinch/pinch/internal/hub/store"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/wire"
 	"github.com/pinch/pinch/internal/wire/dial"
 )
 
@@ -103,6 +106,51 @@ func TestOneKeyWinsAToken(t *testing.T) {
 	must(t, knock(t, winners[0], "web", ""))
 	must(t, h.Decide(t.Context(), hubclient.Decision{ID: "web", State: hubclient.Deleted}))
 	wantError(t, knock(t, winners[0], "web", ticket.Secret), "revoked")
+}
+
+func TestOldTokenCannotBringGrainsBack(t *testing.T) {
+	h := start(t)
+	client := stranger(t, h)
+	old, err := h.NewToken(t.Context(), hubclient.Grant{Host: "web", Grains: wire.Value{Any: value.NewDict("role", "db")}})
+	must(t, err)
+	for _, secret := range []string{old.Secret, issue(t, h, "web").Secret, old.Secret} {
+		must(t, knock(t, client, "web", secret))
+	}
+	if grains := h.keys.Get("web").Grains.Dict(); grains.Len() > 0 {
+		t.Errorf("the host has %s again", value.Repr(grains))
+	}
+}
+
+func TestLostReplyKeepsFirstStates(t *testing.T) {
+	h := start(t)
+	client := stranger(t, h)
+	ticket, err := h.NewToken(t.Context(), hubclient.Grant{Host: "web", Apply: []string{"first"}})
+	must(t, err)
+	events, err := h.Events(t.Context())
+	must(t, err)
+	deaf, err := client.Dial(t.Context(), dial.Hello{ID: "web", Token: ticket.Secret})
+	must(t, err)
+	defer deaf.Close()
+	time.Sleep(500 * time.Millisecond) // time enough, as a rule, for a hub to spend them
+
+	conn, err := client.Dial(t.Context(), dial.Hello{ID: "web", Token: ticket.Secret})
+	must(t, err)
+	handlers := wire.Handlers{}
+	wire.RunJob.HandleStream(handlers, func(context.Context, wire.Peer, wire.Job) (wire.Empty, func(*wire.Stream), error) {
+		return wire.Empty{}, func(stream *wire.Stream) {
+			_ = stream.Send(wire.Event{Return: &wire.Return{Value: wire.Value{Any: "applied"}}})
+		}, nil
+	})
+	defer wire.Answer(conn, handlers).Close()
+	for event, err := range events {
+		if must(t, err); strings.HasSuffix(event.Tag, "/ret/web") {
+			if returned := event.Data.Dict().Get("return"); returned != "applied" {
+				t.Errorf("the first states returned %s", value.Repr(returned))
+			}
+			return
+		}
+	}
+	t.Error("the events ended")
 }
 
 func TestPendingKeys(t *testing.T) {

@@ -62,7 +62,7 @@ func (s *links) remove(id string, l *link) {
 
 func (h *Hub) holdEnrolled(a applicant, conn *dial.Conn) {
 	l := &link{Link: fleet.Attach(conn), fingerprint: a.fingerprint, presence: hubclient.Presence{Address: a.address, Platform: a.Platform, Agent: a.Agent}}
-	h.hold(h.life, a.ID, l, func() { h.applyFirstStates(a.ID) })
+	h.hold(h.life, a.ID, l, func() { h.applyFirstStates(a.ID, conn) })
 }
 
 // hold makes a link known, calls ready, and returns when the link or ctx has ended.

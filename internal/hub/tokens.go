@@ -94,9 +94,12 @@ func (h *Hub) redeem(ctx context.Context, a applicant) error {
 		if err := a.blockedBy(key); err != nil || a.holds(key, hubclient.Accepted) && key.Token == id {
 			return key, err
 		}
-		key = a.key(hubclient.Accepted)
-		key.Token, key.Grains, key.Apply = id, grant.Grains, grant.Apply
-		return key, nil
+		next := a.key(hubclient.Accepted)
+		next.Token, next.Grains, next.Apply = id, grant.Grains, grant.Apply
+		if key != nil && key.Token != "" { // with which the host could take its old grains back
+			return next, h.RevokeToken(ctx, key.Token)
+		}
+		return next, nil
 	})
 	if err == nil {
 		h.log.Info("enrolled with a token, from "+a.address, "host", a.ID)

@@ -34,6 +34,9 @@ func Accept(w http.ResponseWriter, r *http.Request) (*Conn, error) {
 // Patience implements wire.Patient. It is long because a hub hears the heartbeats of thousands of hosts.
 func (*Conn) Patience() time.Duration { return time.Minute }
 
+// Ping returns nil once the peer has answered. Both sides must be reading.
+func (c *Conn) Ping(ctx context.Context) error { return c.socket.Ping(ctx) }
+
 // Close drops the connection without waiting for the peer.
 func (c *Conn) Close() error {
 	c.closing.Do(func() { close(c.closed) })
