@@ -34,7 +34,7 @@ type member struct {
 
 // join makes the hub known to the others, and starts its upkeep.
 func (h *Hub) join(ctx context.Context) (err error) {
-	if h.relay, err = relay.New(h.life, h.Store.Conn, h.id, h.isAlive, h.attend); err != nil {
+	if h.relay, err = relay.New(h.life, h.Store.Conn, h.id, h.beatOf, h.attend); err != nil {
 		return err
 	}
 	for id := range h.members.All() {
@@ -122,6 +122,13 @@ func (h *Hub) others() map[string]*member {
 }
 
 func (h *Hub) isAlive(hub string) bool { return hub == h.id || h.members.Get(hub) != nil }
+
+func (h *Hub) beatOf(hub string) time.Time {
+	if m := h.members.Get(hub); m != nil {
+		return m.Beat
+	}
+	return time.Time{}
+}
 
 // isRunning reports whether results may yet come for a job.
 func (h *Hub) isRunning(id, taker string) bool {

@@ -11,8 +11,12 @@ import (
 	"github.com/pinch/pinch/internal/wire"
 )
 
-// memory is how long a finished order is remembered after it was last repeated: longer than a caller goes on.
-const memory = 5 * silence
+const (
+	// shelfLife is how long a copy of an order stays good. NATS delivers, after an outage, all that was sent during it.
+	shelfLife = silence
+	// memory is how long a finished order is remembered after it was last repeated: longer than a caller's last copy is good.
+	memory = 2 * (silence + shelfLife)
+)
 
 // Task is an order as its hub gets it.
 type Task struct {
@@ -43,7 +47,9 @@ func (r *Relay) obey(from string, l letter) {
 		return
 	}
 	if d == nil {
-		r.begin(from, l.ID, *l.Order)
+		if time.Since(time.Unix(l.Order.Beat, 0)) < shelfLife {
+			r.begin(from, l.ID, *l.Order)
+		}
 		return
 	}
 	d.signal(l.Order.Signal)

@@ -1,7 +1,7 @@
 // Package relay lets one hub have another carry out an errand on a host that the other holds.
 //
 // The caller repeats its order until it has the outcome. An order goes to one run of one hub and is never redirected,
-// and that hub remembers it, so it is carried out at most once whatever is lost or killed.
+// and that hub remembers it for longer than a copy stays good, so it is carried out at most once whatever is lost, late or killed.
 package relay
 
 import (
@@ -46,13 +46,15 @@ type Order struct {
 	Caller   string
 	LogLevel slog.Level
 	Signal   wire.Signal
+	// Beat is the last one that the caller has heard from the order's hub, and so dates this copy by that hub's own clock.
+	Beat int64
 }
 
 // Relay is one hub's end.
 type Relay struct {
 	post   post
 	life   context.Context
-	alive  func(hub string) bool
+	beatOf func(hub string) time.Time
 	attend func(context.Context, Task) fleet.Outcome
 
 	callers sync.Map // by ID, each *Caller
@@ -63,8 +65,9 @@ type Relay struct {
 }
 
 // New starts a hub's end. Orders are carried out with attend, in a context that is derived from life.
-func New(life context.Context, conn *nats.Conn, self string, alive func(hub string) bool, attend func(context.Context, Task) fleet.Outcome) (*Relay, error) {
-	r := &Relay{post: post{conn: conn, self: self, partial: map[string][]byte{}}, life: life, alive: alive, attend: attend, duties: map[string]*duty{}}
+// beatOf gives the time of a hub's last beat, which is zero if it has stopped.
+func New(life context.Context, conn *nats.Conn, self string, beatOf func(hub string) time.Time, attend func(context.Context, Task) fleet.Outcome) (*Relay, error) {
+	r := &Relay{post: post{conn: conn, self: self, partial: map[string][]byte{}}, life: life, beatOf: beatOf, attend: attend, duties: map[string]*duty{}}
 	return r, r.post.listen(r.deliver)
 }
 
@@ -126,6 +129,7 @@ func (c *Caller) Forward(ctx context.Context, hub string, errand fleet.Errand, p
 	stopping, killed := c.stopping, ctx.Done()
 	for send := true; ; {
 		if send {
+			order.Beat = r.beatOf(hub).Unix()
 			if err := r.post.send(hub, letter{ID: id, Order: &order}); err != nil {
 				return fleet.Refused(err), nil
 			}
@@ -148,7 +152,7 @@ func (c *Caller) Forward(ctx context.Context, hub string, errand fleet.Errand, p
 			stopping, killed, order.Signal = nil, nil, wire.Kill
 			giveUp.Reset(killGrace)
 		case <-repeat.C:
-			if !r.alive(hub) {
+			if r.beatOf(hub).IsZero() {
 				return fleet.Outcome{}, ErrHubLost
 			}
 		case <-giveUp.C:

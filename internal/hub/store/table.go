@@ -218,5 +218,8 @@ func (t *Table[T]) DeleteIf(ctx context.Context, name string, condition func(*T)
 	return deleted && err == nil, err
 }
 
-// Compact drops what NATS keeps of records that were deleted a while ago.
-func (t *Table[T]) Compact(ctx context.Context) error { return t.bucket.PurgeDeletes(ctx) }
+// Compact drops what NATS keeps of records that were deleted long ago.
+// A hub that is cut off from NATS for longer than that would never hear of their deletion.
+func (t *Table[T]) Compact(ctx context.Context) error {
+	return t.bucket.PurgeDeletes(ctx, jetstream.DeleteMarkersOlderThan(7*24*time.Hour))
+}
