@@ -71,7 +71,7 @@ func idsOf(hosts []roster.Host) []string {
 
 // Submit implements hubclient.Hub.
 func (h *Hub) Submit(ctx context.Context, request hubclient.Request) (hubclient.Run, iter.Seq2[hubclient.Update, error], error) {
-	return h.submit(ctx, request, func(string) bool { return true })
+	return h.submit(ctx, request, func(string) bool { return ctx.Err() == nil })
 }
 
 // submit starts a job. Once it has an ID, and before any host starts, proceed can call it off.

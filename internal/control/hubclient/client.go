@@ -10,11 +10,16 @@ import (
 	"io/fs"
 	"iter"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
+	"sync/atomic"
 
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/wire"
 )
+
+// errLost is the error of a call that the hub may or may not have acted on.
+var errLost = errors.New("the connection to the hub was lost")
 
 // Client is a Hub that is reached through its Handler.
 type Client struct {
@@ -110,7 +115,7 @@ func stream[Out, Item any](ctx context.Context, c Client, name string, in any) (
 
 func receive[T any](body io.Reader) (f frame[T], err error) {
 	if err := wire.Read(body, &f); err != nil {
-		return f, fmt.Errorf("the connection to the hub was lost: %w", err)
+		return f, fmt.Errorf("%w: %w", errLost, err)
 	}
 	return f, f.err()
 }
@@ -120,6 +125,8 @@ func (c Client) post(ctx context.Context, name string, in any) (io.ReadCloser, e
 	if err := wire.Write(&body, in); err != nil {
 		return nil, err
 	}
+	var sent atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL+Prefix+name, &body)
 	if err != nil {
 		return nil, err
@@ -130,7 +137,9 @@ func (c Client) post(ctx context.Context, name string, in any) (io.ReadCloser, e
 	response, err := c.HTTP.Do(request)
 	if unknown, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		return nil, fmt.Errorf("%w; give --api-ca what `pinch api ca` prints on the hub", unknown)
-	} else if failed, ok := errors.AsType[*url.Error](err); ok {
+	} else if failed, ok := errors.AsType[*url.Error](err); ok && sent.Load() {
+		return nil, fmt.Errorf("%w: %w", errLost, failed.Err)
+	} else if ok {
 		return nil, failed.Err
 	} else if err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 type Hub interface {
 	// Select returns the IDs that a target picks among the enrolled hosts and the hub's roster.
 	Select(ctx context.Context, target roster.Target) ([]string, error)
-	// Submit starts a job. It runs to its end even if ctx does not, which only stops its updates:
+	// Submit starts a job. Once begun, it runs to its end even if ctx does not, which only stops its updates:
 	// either read them, or end ctx.
 	Submit(ctx context.Context, request Request) (Run, iter.Seq2[Update, error], error)
 	// Signal ends a job that this hub took.

@@ -52,7 +52,10 @@ func Results(ctx context.Context, hub Hub, f *fleet.Fleet, request Request, prog
 			}
 		}
 		run, updates, err := hub.Submit(following, request)
-		if err != nil {
+		if errors.Is(err, errLost) {
+			rest(func(host string) fleet.Result { return fleet.CutOff(host, err) })
+			return
+		} else if err != nil {
 			rest(func(host string) fleet.Result { return refused(host, err) })
 			return
 		}
