@@ -32,6 +32,7 @@ func TestJobRecordsHoldNoPillar(t *testing.T) {
 	f := newFolder(t, nil, recordingFolder)
 	f.run("here", "state.apply", "noisy", "pillar={extra: inline-pillar}").want(0)
 	f.run("here", "pillar.items").want(0, "unmasked-pillar")
+	f.run("here", "config.get", "plain").want(0, "unmasked-pillar")
 	f.run("run", "state.orch", "reader", "pillar={extra: inline-pillar}").want(0, "unmasked-pillar")
 
 	listed := f.run("run", "jobs.list_jobs", "search_function=state.apply", "--out=json").want(0).json()
@@ -44,7 +45,7 @@ func TestJobRecordsHoldNoPillar(t *testing.T) {
 	f.run("run", "jobs.lookup_jid", orchestration).want(0, "Function: salt.state", "Succeeded: 2")
 
 	records, _ := filepath.Glob(filepath.Join(f.dir, "cache/pinch/jobs/*"))
-	if len(records) != 5 {
+	if len(records) != 6 {
 		t.Errorf("the records are %v", records)
 	}
 	for _, path := range records {

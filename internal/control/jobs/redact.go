@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,20 +46,26 @@ func withoutInlinePillar(v any) any {
 	return v
 }
 
-func isPillar(function string) bool { return strings.HasPrefix(function, "pillar.") }
+// pillarReader finds the names of the functions that return pillar. Those of config look there after the options and grains.
+var pillarReader = regexp.MustCompile(`pillar\.|config\.(get|option|merge)\b`)
+
+func isPillar(function string) bool {
+	found := pillarReader.FindStringIndex(function)
+	return found != nil && found[0] == 0
+}
 
 // relays reports whether a function returns what another does, which one of its arguments names.
 func relays(function string) bool {
 	return slices.Contains([]string{"salt.cmd", "mine.get", "publish.publish", "publish.full_data"}, function)
 }
 
-// returnsPillar reports whether a job calls pillar.*, itself or through a function that relays.
+// returnsPillar reports whether a job reads pillar, itself or through a function that relays.
 func (job Job) returnsPillar() bool {
 	function := strings.TrimPrefix(job.Function, "runner.")
 	if !relays(function) {
 		return isPillar(function)
 	}
-	return strings.Contains(value.Repr(value.Tuple{value.Tuple(job.Args.Positional), job.Args.Named.Get("fun")}), "pillar.")
+	return pillarReader.MatchString(value.Repr(value.Tuple{value.Tuple(job.Args.Positional), job.Args.Named.Get("fun")}))
 }
 
 // storedReturn returns what a record keeps of a host's return.
