@@ -252,6 +252,7 @@ func scopes(t *testing.T, s *apiSite, admin, web string) {
 	for _, body := range []string{
 		"client=local&tgt=web1&fun=cmd.run&arg=true", "client=local&tgt=db1&fun=test.ping", "client=local&tgt=web1,db1&tgt_type=list&fun=test.ping",
 		"client=local&tgt=I@a:b&tgt_type=compound&fun=test.ping", "client=runner&fun=manage.up", "client=runner&fun=state.orch&arg=orch.ping,fails",
+		"client=local&tgt=web1+and+IX@aXb&tgt_type=compound&fun=test.ping",
 	} {
 		s.ask(t, 403, web, "POST /", body)
 	}

@@ -20,8 +20,8 @@ import (
 
 var (
 	functionName = regexp.MustCompile(`^[\w-]+\.\w+$`)
-	// probingTerm finds the terms of a compound target that would test pillar, or ask the range server.
-	probingTerm = regexp.MustCompile(`(^|[\s(])([IJ][^\w\s]?|R)@`)
+	// probingTerm matches a word of a compound target that would test pillar, or ask the range server.
+	probingTerm = regexp.MustCompile(`^([IJ].?|R)@`)
 )
 
 // scoped is the hub as one user may see it. Handlers are given nothing else, so all of a scope is enforced here.
@@ -64,7 +64,7 @@ func (s scoped) checkTarget(target roster.Target) error {
 		return s.refuse("refresh every host's grains")
 	case !slices.Contains([]string{"glob", "list", "pcre", "grain", "grain_pcre", "nodegroup", "compound"}, kind):
 		return s.refuse("use a target of the type '%s'", kind)
-	case kind == "compound" && probingTerm.MatchString(target.Expr):
+	case kind == "compound" && slices.ContainsFunc(strings.Fields(target.Expr), probingTerm.MatchString):
 		return s.refuse("target by pillar or range")
 	case kind == "list":
 		named = bind.SplitCommas(target.Expr)
