@@ -18,7 +18,7 @@ type onHub struct {
 }
 
 func selectOnHub(ctx context.Context, f *fleet.Fleet, target roster.Target) (*Selection, error) {
-	target.Refresh = value.Truth(f.Config.Options.Get("refresh_cache"))
+	target.Refresh, target.Delimiter = value.Truth(f.Config.Options.Get("refresh_cache")), f.Config.Options.Text("delimiter")
 	hub, err := hubclient.Open(f.Config)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinch/pinch/internal/control/agents"
+	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/hubclient"
 	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/hub/enroll"
@@ -22,31 +23,33 @@ import (
 func (a *app) enrollCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "enroll", Short: "Make an installer that puts a host under the hub"}
 	cmd.AddCommand(
-		a.installerCommand("script", "Write a shell script that carries the agents", writeScript),
-		a.installerCommand("iso", "Write a disc image that carries the agents, and is a NoCloud seed", writeISO),
+		a.installerCommand("script", "Write a shell script that carries the agents", carrying(enroll.Script)),
+		a.installerCommand("iso", "Write a disc image that carries the agents, and is a NoCloud seed", carrying(enroll.ISO)),
 		a.installerCommand("cloud-init", "Write user data that downloads the agent from the hub", writeCloudInit),
 		a.vsphereCommand(),
 	)
 	return cmd
 }
 
-func writeScript(ctx context.Context, w io.Writer, enrolment dial.Enrolment) error {
-	carried, err := agents.Builtin()(ctx)
-	if err != nil {
-		return err
+// installerWriter writes one kind of installer.
+type installerWriter func(context.Context, *config.Config, io.Writer, dial.Enrolment) error
+
+// carrying gives an installer the agents that the configuration means.
+func carrying(write func(io.Writer, dial.Enrolment, []agents.Binary) error) installerWriter {
+	return func(ctx context.Context, c *config.Config, w io.Writer, enrolment dial.Enrolment) error {
+		source, err := agents.Configured(c)
+		if err != nil {
+			return err
+		}
+		carried, err := source(ctx)
+		if err != nil {
+			return err
+		}
+		return write(w, enrolment, carried)
 	}
-	return enroll.Script(w, enrolment, carried)
 }
 
-func writeISO(ctx context.Context, w io.Writer, enrolment dial.Enrolment) error {
-	carried, err := agents.Builtin()(ctx)
-	if err != nil {
-		return err
-	}
-	return enroll.ISO(w, enrolment, carried)
-}
-
-func writeCloudInit(_ context.Context, w io.Writer, enrolment dial.Enrolment) error {
+func writeCloudInit(_ context.Context, _ *config.Config, w io.Writer, enrolment dial.Enrolment) error {
 	return enroll.CloudInit(w, enrolment)
 }
 
@@ -104,17 +107,8 @@ func (e *enrolmentFlags) issue(ctx context.Context, hub hubclient.Hub) (dial.Enr
 	return enroll.Enrolment(e.id, hubs, ticket), ticket, err
 }
 
-// openHub returns the hub that a command's configuration means.
-func openHub(cmd *cobra.Command) (hubclient.Hub, error) {
-	c, err := loadConfig(cmd)
-	if err != nil {
-		return nil, err
-	}
-	return hubclient.Open(c)
-}
-
 // installerCommand returns a command that makes a token, and writes it into a file of some kind.
-func (a *app) installerCommand(kind, short string, write func(context.Context, io.Writer, dial.Enrolment) error) *cobra.Command {
+func (a *app) installerCommand(kind, short string, write installerWriter) *cobra.Command {
 	var flags enrolmentFlags
 	var output string
 	cmd := &cobra.Command{Use: kind + " --hub URL --id ID --output FILE [flags]", Short: short, Args: cobra.NoArgs, DisableFlagsInUseLine: true}
@@ -122,7 +116,11 @@ func (a *app) installerCommand(kind, short string, write func(context.Context, i
 		if output == "" {
 			return errors.New("--output is needed: a file, or - for standard output")
 		}
-		hub, err := openHub(cmd)
+		c, err := loadConfig(cmd)
+		if err != nil {
+			return err
+		}
+		hub, err := hubclient.Open(c)
 		if err != nil {
 			return err
 		}
@@ -131,7 +129,7 @@ func (a *app) installerCommand(kind, short string, write func(context.Context, i
 		if err != nil {
 			return err
 		}
-		if err := a.writeSecret(output, func(w io.Writer) error { return write(ctx, w, enrolment) }); err != nil {
+		if err := a.writeSecret(output, func(w io.Writer) error { return write(ctx, c, w, enrolment) }); err != nil {
 			return exitError{exitOutput, errors.Join(err, hub.RevokeToken(ctx, ticket.ID))}
 		}
 		if !flags.pending {

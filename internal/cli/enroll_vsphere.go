@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"time"
@@ -23,14 +22,14 @@ import (
 
 // vsphereMethod is a kind of installer, and the way that it reaches a machine.
 type vsphereMethod struct {
-	write   func(context.Context, io.Writer, dial.Enrolment) error
+	write   installerWriter
 	deliver func(*vsphere.Machine, context.Context, []byte) error
 }
 
 func vsphereMethods(enrolment dial.Enrolment) map[string]vsphereMethod {
 	return map[string]vsphereMethod{
-		"guest": {writeScript, (*vsphere.Machine).RunInGuest},
-		"iso":   {writeISO, (*vsphere.Machine).BootWithISO},
+		"guest": {carrying(enroll.Script), (*vsphere.Machine).RunInGuest},
+		"iso":   {carrying(enroll.ISO), (*vsphere.Machine).BootWithISO},
 		"guestinfo": {writeCloudInit, func(m *vsphere.Machine, ctx context.Context, userData []byte) error {
 			return m.BootWithGuestinfo(ctx, userData, []byte(enroll.MetaData(enrolment)))
 		}},
@@ -91,7 +90,7 @@ func (a *app) runVSphere(cmd *cobra.Command, flags *vsphereFlags) error {
 		case <-ctx.Done():
 		}
 	}()
-	result, err := a.enrolMachine(ctx, hub, flags)
+	result, err := a.enrolMachine(ctx, c, hub, flags)
 	if err != nil && a.interrupted() {
 		return exitError{exitInterrupted, err}
 	} else if err != nil {
@@ -102,7 +101,7 @@ func (a *app) runVSphere(cmd *cobra.Command, flags *vsphereFlags) error {
 }
 
 // enrolMachine leaves no installer behind, and no token that is unused.
-func (a *app) enrolMachine(ctx context.Context, hub hubclient.Hub, flags *vsphereFlags) (result *fleet.Result, err error) {
+func (a *app) enrolMachine(ctx context.Context, c *config.Config, hub hubclient.Hub, flags *vsphereFlags) (result *fleet.Result, err error) {
 	machine, err := vsphere.Open(ctx, flags.vm)
 	if err != nil {
 		return nil, err
@@ -118,7 +117,7 @@ func (a *app) enrolMachine(ctx context.Context, hub hubclient.Hub, flags *vspher
 	}
 	method := vsphereMethods(enrolment)[flags.method]
 	var installer bytes.Buffer
-	if err = method.write(ctx, &installer, enrolment); err == nil {
+	if err = method.write(ctx, c, &installer, enrolment); err == nil {
 		err = method.deliver(machine, ctx, installer.Bytes())
 	}
 	if err == nil {

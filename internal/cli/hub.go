@@ -61,6 +61,9 @@ func (a *app) runHub(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer w.logFile.Close()
+	for _, fault := range c.MissingRoots() {
+		log.Warn(fault)
+	}
 	h, err := hub.Start(cmd.Context(), c, log)
 	if err != nil {
 		return err
@@ -103,6 +106,7 @@ func (w *workspace) describeOnHub(ctx context.Context, expr string) (*value.Dict
 	if err != nil {
 		return nil, err
 	}
+	target.Refresh, target.Delimiter = value.Truth(w.Config.Options.Get("refresh_cache")), w.Config.Options.Text("delimiter")
 	ids, err := client.Select(ctx, target)
 	if err != nil {
 		return nil, err

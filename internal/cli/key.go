@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -143,6 +144,9 @@ func (a *app) decideKeys(cmd *cobra.Command, hub hubclient.Hub, printer *keyPrin
 	state := hubclient.KeyState(strings.TrimSuffix(action, "e") + "ed")
 	printer.say(fmt.Sprintf("These keys will be %s:", state))
 	printer.fingerprints(keys)
+	if state == hubclient.Accepted {
+		a.warnOfRosterIDs(cmd.Context(), hub, keys)
+	}
 	if !isOn(cmd, "yes") && !a.confirm() {
 		return exitError{1, errors.New("nothing was changed; -y goes ahead without asking")}
 	}
@@ -157,6 +161,16 @@ func (a *app) decideKeys(cmd *cobra.Command, hub hubclient.Hub, printer *keyPrin
 		return exitError{1, err}
 	}
 	return nil
+}
+
+// warnOfRosterIDs tells of keys that look familiar because they claim the ID of a host that is reached another way.
+func (a *app) warnOfRosterIDs(ctx context.Context, hub hubclient.Hub, keys []hubclient.Key) {
+	hosts, _ := hub.Hosts(ctx) // a broken roster must not keep hosts out
+	for _, host := range hosts {
+		if !host.Enrolled && slices.ContainsFunc(keys, func(key hubclient.Key) bool { return key.ID == host.ID }) {
+			a.console.notice("pinch: warning: " + host.ID + " is a host of the roster; this key would get its jobs and its pillar instead")
+		}
+	}
 }
 
 // confirm also takes the answer from a pipe, as scripts give it to salt-key.

@@ -122,7 +122,8 @@ func (h *Hub) lockDir(context.Context) error {
 		return fmt.Errorf("a hub is already running in %s; a second one needs its own, with the option hub_dir", dir)
 	}
 	h.lock = lock
-	return nil
+	// By default the folder is inside a Salt tree, which is likely to be a repository.
+	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
 }
 
 // makePrivate closes the folder to other users: it holds the CA's key, and its socket asks for no password.

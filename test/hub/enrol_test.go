@@ -129,6 +129,7 @@ func spansBothKinds(t *testing.T, s *site) {
 	s.call(t, 0, "h1", "mine.send", "answer", "mine_function=test.echo", "text=sent")
 	equal(t, s.call(t, 0, "h2", "mine.get", "*", "answer"), "{'h2': {'h1': 'sent'}}")
 	equal(t, s.call(t, 0, "-C", "G@role:web and G@os:Debian", "test.ping"), "{'h1': True}")
+	equal(t, s.call(t, 0, "--delimiter=/", "-G", "role/web", "test.ping"), "{'h1': True}")
 	equal(t, s.call(t, 20, "-r", "h1", "echo out; exit 3"), `{'h1': {'stdout': 'out\n', 'stderr': '', 'retcode': 3}}`)
 	s.run(t, 64, "--roster", "hub", "nobody", "test.ping")
 	s.run(t, 0, "run", "--roster", "hub", "state.orchestrate", "orch")

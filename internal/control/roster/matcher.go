@@ -91,7 +91,7 @@ func (t *trial) run() (verdict, error) {
 	}
 	options := t.config.Options
 	matched, err := match.Host{ID: t.host.ID, Nodegroups: options.Dict("nodegroups"), Term: t.answer}.
-		Matches(cmp.Or(t.target.Kind, "glob"), t.target.Expr, options.Text("delimiter"))
+		Matches(cmp.Or(t.target.Kind, "glob"), t.target.Expr, cmp.Or(t.target.Delimiter, options.Text("delimiter")))
 	unknown, isUnknown := errors.AsType[unknownTerm](err)
 	switch {
 	case !isUnknown && matched:
@@ -123,7 +123,7 @@ func (t *trial) answer(kind, expr, delimiter string) (matched, decided bool, err
 	case "pcre":
 		matched, err = t.matchesPattern(expr, t.host.ID)
 	case "grain", "grain_pcre", "ipcidr", "pillar", "pillar_pcre", "pillar_exact":
-		matched, err = t.matchesFact(term{kind, expr, cmp.Or(delimiter, t.config.Options.Text("delimiter"), ":")})
+		matched, err = t.matchesFact(term{kind, expr, cmp.Or(delimiter, t.target.Delimiter, t.config.Options.Text("delimiter"), ":")})
 	default:
 		return false, false, nil
 	}

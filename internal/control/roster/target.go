@@ -20,8 +20,9 @@ import (
 type Target struct {
 	Expr string
 	Kind string // one of Salt's matchers, or range; default: glob
-	// Refresh carries --refresh to a hub.
-	Refresh bool
+	// Refresh and Delimiter carry those flags to a hub.
+	Refresh   bool
+	Delimiter string
 }
 
 // ErrNoMatch is matched by the error for a target that picks no host.
