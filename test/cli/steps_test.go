@@ -14,7 +14,7 @@ a: {type: local}
 b: {type: local}
 -- etc/salt/master.d/fleet.conf --
 id: control
-peer: {a: [test.arg]}
+peer: {a: [test.arg, pillar.items]}
 mine_functions: {who: [mine_function: grains.get, id]}
 `
 
@@ -34,6 +34,12 @@ published: {salt.function: [name: publish.publish, tgt: a, arg: [b, test.arg, ['
 	o := f.run("run", "state.orch", "typed", "--out=json").want(0)
 	o.stepChanged("step", "{'args': ['1.10', '0644', 'yes', '[ -f x ]', 7], 'kwargs': {'n': 1}}")
 	o.stepChanged("published", "'args': ['1.10']")
+}
+
+func TestAPublisherCannotPassForTheOperator(t *testing.T) {
+	f := newFolder(t, nil, localFleet)
+	f.run("a", "publish.publish", "b", "pillar.items", `['pillar={x: "-----BEGIN PGP MESSAGE-----"}', pillar_enc=gpg]`).
+		want(0, "only the pillar= of the command line can be encrypted")
 	f.run("a", "publish.publish", "b", "test.arg", "[__pub_id=b]").want(20, "cannot start with __pub_")
 }
 
