@@ -127,6 +127,7 @@ func (s site) run(args ...string) map[string]result {
 	command := s.bed.Command(append([]string{
 		testbed.Pinch(s.t), "-c", s.dir + "/etc", "--out=json", "--static", "--ssh-option", "UserKnownHostsFile=" + s.bed.KnownHosts, "h1",
 	}, args...)...)
+	command.Args = append(command.Args, "concurrent=True") // the tests share the host, and so its lock on state runs
 	var stderr strings.Builder
 	command.Env, command.Stderr = []string{"HOME=" + s.dir, "PATH=" + os.Getenv("PATH")}, &stderr
 	output, _ := command.Output() // the results tell
