@@ -28,7 +28,7 @@ func (applyResource) Metadata(_ context.Context, _ resource.MetadataRequest, res
 func (applyResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema.Description = "Applies states to a host, and again whenever the tree, the host's pillar or grains, or the triggers change."
 	resp.Schema.Attributes = map[string]schema.Attribute{
-		"host":          schema.DynamicAttribute{Required: true, Sensitive: true, Description: "A whole salt_host, as in salt_host.web."},
+		"host":          schema.DynamicAttribute{Required: true, Sensitive: true, Description: "A whole salt_host or salt_enrollment, as in salt_host.web."},
 		"peers":         schema.DynamicAttribute{Optional: true, Sensitive: true, Description: "A list or map of the salt_host resources that mine.get and publish can reach."},
 		"sls":           schema.ListAttribute{Optional: true, ElementType: types.StringType, Description: "The SLS files to apply. By default, the highstate."},
 		"pillar":        schema.DynamicAttribute{Optional: true, Sensitive: true, Description: "An object of pillar for this run alone, over the host's."},
@@ -130,7 +130,11 @@ func (r applyResource) with(ctx context.Context, resource attributes, diags *dia
 // apply runs the states, fills in the planned results, and returns the grains to keep.
 func (r applyResource) apply(ctx context.Context, planned attributes, diags *diag.Diagnostics) (reported json.RawMessage) {
 	r.with(ctx, planned, diags, "Salt failed on", entry.waitToBoot, func(s *session, report *report) (err error) {
-		if !s.checksHostKeys() {
+		if s.host.enrolment != nil {
+			if err := s.awaitEnrolment(ctx, report); err != nil {
+				return err
+			}
+		} else if !s.checksHostKeys() {
 			report.warn("No host key is checked for", "The Salt folder sets no_host_keys. Give the host a host_key, or use accept_new_host_keys.")
 		}
 		if reported, err = s.ask(ctx, "grains.items"); err != nil {

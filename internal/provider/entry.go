@@ -22,17 +22,22 @@ import (
 type entry struct {
 	id     string
 	fields map[string]any
+	// enrolment is nil unless the host dials a hub.
+	enrolment *enrolment
 }
 
-// entryOf reads a salt_host, or an object like one. Another kind of host needs only its own case here.
+// entryOf reads a salt_host, an object like one, or a salt_enrollment.
 func (p *salt) entryOf(host tftypes.Value) (entry, error) {
 	written := attributesOf(host)
+	if textOf(written["token_id"]) != "" {
+		return enrolledEntry(written), nil
+	}
 	address, _ := plain(written["host"]).(string)
 	if address == "" {
 		return entry{}, errors.New("a host is a whole salt_host, as in salt_host.web, and not its ID or address")
 	}
 	id, _ := plain(written["salt_id"]).(string)
-	return entry{cmp.Or(id, address), p.fieldsOf(written)}, nil
+	return entry{id: cmp.Or(id, address), fields: p.fieldsOf(written)}, nil
 }
 
 // fieldsOf lays a host's attributes over the provider's. An empty one cancels a default.

@@ -48,6 +48,9 @@ func (p *salt) peersOf(given tftypes.Value, self entry) ([]entry, error) {
 		if err != nil {
 			return nil, err
 		}
+		if self.enrolment != nil || peer.enrolment != nil {
+			return nil, errors.New("an enrolled host's peers are all the hub's hosts, and it is a peer of no other")
+		}
 		if other, taken := byID[peer.id]; !taken {
 			byID[peer.id] = peer
 		} else if fmt.Sprint(other.location()) != fmt.Sprint(peer.location()) {

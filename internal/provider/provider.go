@@ -68,6 +68,7 @@ func (p *salt) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return hostResource{p} },
 		func() resource.Resource { return applyResource{p} },
+		func() resource.Resource { return enrollmentResource{p} },
 	}
 }
 

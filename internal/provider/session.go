@@ -23,8 +23,9 @@ const digestRounds = 100_000
 // session is the Salt folder, opened for one order. Its calls share a login.
 type session struct {
 	order
-	client *pinch.Client
-	target *pinch.Selection
+	options pinch.Options
+	client  *pinch.Client
+	target  *pinch.Selection
 }
 
 // open reaches no host.
@@ -33,11 +34,12 @@ func (p *salt) open(ctx context.Context, o order, r *report) (*session, error) {
 	for _, host := range o.entries() {
 		hosts[host.id] = host.fields
 	}
-	client, err := pinch.Open(ctx, pinch.Options{Dir: setting[string](p, "dir"), Config: p.masterOptions(), Roster: hosts, Log: r.logger(ctx)})
+	options := pinch.Options{Dir: setting[string](p, "dir"), Config: p.masterOptions(), Roster: hosts, Log: r.logger(ctx)}
+	client, err := pinch.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{order: o, client: client}
+	s := &session{order: o, options: options, client: client}
 	s.fleet().KeepConnections()
 	if s.target, err = client.Select(ctx, pinch.Target{Expr: s.pattern().Expr, Kind: s.pattern().Kind}); err != nil {
 		client.Close()
@@ -81,7 +83,14 @@ func (s *session) digest(ctx context.Context, reported json.RawMessage) (string,
 }
 
 func (s *session) run(ctx context.Context, call pinch.Call) (pinch.Result, error) {
-	results, err := s.target.Run(ctx, call)
+	if s.host.enrolment != nil {
+		return s.runOnHub(ctx, call)
+	}
+	return runOn(ctx, s.target, call)
+}
+
+func runOn(ctx context.Context, target *pinch.Selection, call pinch.Call) (pinch.Result, error) {
+	results, err := target.Run(ctx, call)
 	if err != nil {
 		return pinch.Result{}, err
 	}

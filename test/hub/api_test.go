@@ -20,8 +20,13 @@ import (
 	"github.com/pinch/pinch/internal/wire/dial"
 )
 
+// unlocked lets hosts that are all this machine run states at once.
+const unlocked = `
+-- etc/salt/master.d/lock.conf --
+ssh_minion_opts: {pinch_lock: false}`
+
 // apiTree has hosts that are the hub's own machine. Nothing in it changes a file outside the site.
-const apiTree = `
+const apiTree = unlocked + `
 -- etc/salt/roster --
 web1: {type: local}
 web2: {type: local}
@@ -339,5 +344,5 @@ func elsewhere(t *testing.T, s *apiSite, admin, web string) {
 	contains(t, enrol(64, "--id", "db3")+enrol(64, "--id", "web3", "--grain", "role=db"), "may not enrol 'db3'", "may not give grains")
 
 	_, _, said := away.try(t, "--roster", "hub", "--api-url", s.base, "--api-token-file", "web", "web1", "test.ping")
-	contains(t, said, "certificate signed by unknown authority")
+	contains(t, said, "certificate signed by unknown authority", "--api-ca")
 }

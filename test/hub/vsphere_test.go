@@ -1,0 +1,142 @@
+package hub
+
+import (
+	"encoding/base64"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/soap"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/pinch/pinch/internal/testbed"
+)
+
+// enrolVM starts `pinch enroll vsphere`. Arguments that start with GOVC_ go in its environment.
+func (s *site) enrolVM(t *testing.T, args ...string) *process {
+	cmd := s.command(t, "enroll", "vsphere", "--hub", s.url, "--grain", "role=web")
+	cmd.Env = append(cmd.Env, "GOVC_URL=ann@"+vcenterAddress, "GOVC_PASSWORD=for-vcenter", "GOVC_INSECURE=1")
+	for _, arg := range args {
+		if strings.HasPrefix(arg, "GOVC_") {
+			cmd.Env = append(cmd.Env, arg)
+		} else {
+			cmd.Args = append(cmd.Args, arg)
+		}
+	}
+	return background(t, cmd)
+}
+
+func (p *process) ends(t *testing.T, want int, parts ...string) {
+	t.Helper()
+	if status := p.wait(); status != want {
+		t.Fatalf("status %d, want %d", status, want)
+	}
+	contains(t, p.said(t), parts...)
+	lacks(t, p.said(t), "warning", "for-vcenter", "for:guest")
+}
+
+// TestVSphere has no systemd, so that cloud-init runs only when it is told to.
+func TestVSphere(t *testing.T) {
+	t.Parallel()
+	bed := testbed.Up(t, testbed.Options{Hosts: 3, Packages: []string{"cloud-init"}})
+	s := newSite(t, bed, "10.77.0.1:4506", tree+"-- srv/salt/fails.sls --\nbroken: test.fail_without_changes\n")
+	v := startVCenter(t, bed)
+	for name, test := range map[string]func(*testing.T, *site, vcenter){"guest operations": byGuest, "an ISO": byISO, "guestinfo": byGuestinfo} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, s, v)
+		})
+	}
+}
+
+func byGuest(t *testing.T, s *site, _ vcenter) {
+	const vm = "--vm=DC0_H0_VM0"
+	s.enrolVM(t, vm, "GOVC_INSECURE=0").ends(t, 64, "GOVC_TLS_CA_CERTS")
+	s.enrolVM(t, vm, "GOVC_PASSWORD=wrong").ends(t, 64, "logging in to vSphere")
+	s.enrolVM(t, "--vm=missing").ends(t, 64, "'missing' not found")
+	s.enrolVM(t, vm, "--method=guestinfo").ends(t, 20, "shut it down")
+	s.enrolVM(t, vm, "GOVC_GUEST_LOGIN=ops:for:guest").ends(t, 20, "failed with status 1: sudo: a password is required")
+	s.enrolVM(t, vm, "GOVC_GUEST_LOGIN=deploy:for:guest", "--apply=first").ends(t, 0, "DC0_H0_VM0 is enrolled", "ID: note", "Succeeded: 1")
+	equal(t, onHost(s.bed, "h1", "srv/first"), `'web only-for-web\n'`)
+	lacks(t, s.bed.Sh(t, "h1", "ls /var/tmp"), "pinch-")
+}
+
+// bootedBy shuts a machine down, and returns its configuration once a command has powered it on.
+func bootedBy(t *testing.T, vm *object.VirtualMachine, start func()) *types.VirtualMachineConfigInfo {
+	task, err := vm.PowerOff(t.Context())
+	must(t, err)
+	must(t, task.Wait(t.Context()))
+	start()
+	eventually(t, "the machine to boot", func() bool {
+		state, err := vm.PowerState(t.Context())
+		return err == nil && state == types.VirtualMachinePowerStatePoweredOn
+	})
+	return configOf(t, vm)
+}
+
+func configOf(t *testing.T, vm *object.VirtualMachine) *types.VirtualMachineConfigInfo {
+	var found mo.VirtualMachine
+	must(t, vm.Properties(t.Context(), vm.Reference(), []string{"config"}, &found))
+	return found.Config
+}
+
+// discIn returns the ISO that is in a machine's drive, or "".
+func discIn(t *testing.T, config *types.VirtualMachineConfigInfo) string {
+	drive, err := object.VirtualDeviceList(config.Hardware.Device).FindCdrom("")
+	must(t, err)
+	if disc, ok := drive.Backing.(*types.VirtualCdromIsoBackingInfo); ok && drive.Connectable.StartConnected {
+		return disc.FileName
+	}
+	return ""
+}
+
+func byISO(t *testing.T, s *site, v vcenter) {
+	var p *process
+	var file object.DatastorePath
+	vm := v.machine(t, "DC0_H0_VM1")
+	file.FromString(discIn(t, bootedBy(t, vm, func() { p = s.enrolVM(t, "--vm=DC0_H0_VM1", "--method=iso", "--id=h2", "--apply=first") })))
+	store, err := v.finder.Datastore(t.Context(), "/DC0/datastore/"+file.Datastore)
+	must(t, err)
+	image := filepath.Join(t.TempDir(), "image")
+	must(t, store.DownloadFile(t.Context(), file.Path, image, &soap.DefaultDownload))
+	unpack(t, s.bed, image, "h2")
+	runCloudInit(t, s.bed, "h2")
+	p.ends(t, 0, "h2 is enrolled", "Succeeded: 1")
+	equal(t, discIn(t, configOf(t, vm)), "''")
+	if _, err := store.Stat(t.Context(), file.Path); err == nil {
+		t.Error("the ISO is still on the datastore")
+	}
+}
+
+func guestinfo(t *testing.T, config *types.VirtualMachineConfigInfo, key string) []byte {
+	options := object.OptionValueList(config.ExtraConfig)
+	text, _ := options.GetString("guestinfo." + key)
+	if encoding, _ := options.GetString("guestinfo." + key + ".encoding"); text != "" && encoding != "base64" {
+		t.Errorf("the encoding of %s is '%s'", key, encoding)
+	}
+	data, err := base64.StdEncoding.DecodeString(text)
+	must(t, err)
+	return data
+}
+
+func byGuestinfo(t *testing.T, s *site, v vcenter) {
+	var p *process
+	vm := v.machine(t, "DC0_C0_RP0_VM0")
+	start := func() { p = s.enrolVM(t, "--vm=DC0_C0_RP0_VM0", "--method=guestinfo", "--id=h3", "--apply=fails") }
+	earlier := guestinfo(t, bootedBy(t, vm, start), "metadata")
+	must(t, p.cmd.Process.Signal(os.Interrupt))
+	p.ends(t, 130)
+
+	config := bootedBy(t, vm, start) // which would be refused if the first had left its data
+	lacks(t, string(guestinfo(t, config, "metadata")), string(earlier))
+	disc := filepath.Join(s.bed.Root("h3"), "root/disc")
+	must(t, os.Mkdir(disc, 0o700))
+	must(t, os.WriteFile(filepath.Join(disc, "user-data"), guestinfo(t, config, "userdata"), 0o600))
+	must(t, os.WriteFile(filepath.Join(disc, "meta-data"), guestinfo(t, config, "metadata"), 0o600))
+	runCloudInit(t, s.bed, "h3")
+	p.ends(t, 20, "h3 is enrolled", "ID: broken")
+	equal(t, string(guestinfo(t, configOf(t, vm), "userdata")), "''")
+}
