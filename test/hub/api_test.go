@@ -76,7 +76,7 @@ func (s *apiSite) open(t *testing.T, token, line, body string, headers ...string
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	response, err := s.client.Do(request) //nolint:bodyclose // the caller does
+	response, err := s.client.Do(request)
 	must(t, err)
 	return response.StatusCode, response.Body
 }
