@@ -28,7 +28,11 @@ func (a *agent) run(ctx context.Context, peer wire.Peer, stream *wire.Stream, re
 	}
 	ctx, kill := context.WithCancelCause(ctx)
 	defer kill(nil)
-	news := reporter{stream}
+	news, stopping := reporter{stream}, a.obey(ctx, stream, kill)
+	if function, ok := a.Functions[request.Function]; ok { // which must work whatever is wrong with the tree or the grains
+		news.send(wire.Event{Return: function.call(ctx, request.Args.Unpack())})
+		return
+	}
 	files := newRemoteFiles(peer, request.Files)
 	job := engine.NewJob(engine.Job{
 		Registry: a.registry(),
@@ -37,7 +41,7 @@ func (a *agent) run(ctx context.Context, peer wire.Peer, stream *wire.Stream, re
 		Log:      logline.New(request.LogLevel, news.log),
 		Opts:     WithDefaults(request.Opts.Dict()),
 		Login:    request.Login,
-		Stopping: a.obey(ctx, stream, kill),
+		Stopping: stopping,
 	})
 	job.Controller = controller{peer, job, make(chan struct{}, maxQuestions)}
 
@@ -77,21 +81,21 @@ func (a *agent) execute(ctx context.Context, peer wire.Peer, job *engine.Job, re
 		return wire.Value{Any: known.Get(name)}, nil
 	})
 	defer peer.Serve(handlers)()
-	if function, ok := a.Functions[request.Function]; ok {
-		return function.call(ctx, request.Args.Unpack())
-	}
 	return job.Execute(ctx, request.Function, request.Args.Unpack())
 }
 
-func (f Function) call(ctx context.Context, args value.Args) (engine.Return, error) {
+func (f Function) call(ctx context.Context, args value.Args) *wire.Return {
 	given, err := bind.Call[struct {
 		Test bool `arg:"test"`
 	}](args)
-	if err != nil {
-		return engine.Return{}, err
+	var returned any
+	if err == nil {
+		returned, err = f(ctx, given.Test)
 	}
-	returned, err := f(ctx, given.Test)
-	return engine.Return{Value: returned}, err
+	if err != nil {
+		return &wire.Return{Code: 1, Error: err.Error()}
+	}
+	return &wire.Return{Value: wire.Value{Any: returned}}
 }
 
 // obey acts on the controller's signals. The channel that it returns is closed when the job should stop.

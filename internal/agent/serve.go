@@ -31,7 +31,8 @@ func Serve(ctx context.Context, stream io.ReadWriteCloser, opts Options) error {
 	a := &agent{Options: opts, registry: sync.OnceValue(modules.Registry)}
 	handlers := wire.Handlers{}
 	wire.RunJob.HandleStream(handlers, func(_ context.Context, peer wire.Peer, request wire.Job) (wire.Empty, func(*wire.Stream), error) {
-		if request.Protocol != wire.Protocol {
+		// A host that nobody can log in to must still be upgraded by a newer hub.
+		if request.Protocol != wire.Protocol && a.Functions[request.Function] == nil {
 			return wire.Empty{}, nil, fmt.Errorf("the agent speaks protocol %d and the controller %d: use an agent of the controller's version",
 				wire.Protocol, request.Protocol)
 		}
