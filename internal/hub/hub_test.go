@@ -264,6 +264,13 @@ func TestOwnCertificate(t *testing.T) {
 	must(t, knock(t, stranger(t, h), "web", ticket.Secret))
 }
 
+func TestMalformedURLKeepsItsPassword(t *testing.T) {
+	_, err := startIn(t, t.TempDir(), "nats_url", "nats://hub:hunter2%zz@127.0.0.1:0")
+	if wantError(t, err, "not a list of URLs"); strings.Contains(fmt.Sprint(err), "hunter2") {
+		t.Errorf("the error has the password: %v", err)
+	}
+}
+
 func TestEvents(t *testing.T) {
 	h := start(t)
 	events, err := hubclient.Local(h.config).Events(t.Context())

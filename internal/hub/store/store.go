@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"sync"
 	"time"
 
@@ -96,6 +97,9 @@ func (s *Store) connect() (err error) {
 		options = append(options, nats.RootCAs(s.options.CA))
 	}
 	s.Conn, err = nats.Connect(s.options.URL, options...)
+	if _, malformed := errors.AsType[*url.Error](err); malformed { // its text would show the password
+		return errors.New("nats_url is not a list of URLs; in a password, write each sign as in %2F")
+	}
 	return err
 }
 
