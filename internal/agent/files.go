@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash"
 	"io"
@@ -172,7 +173,7 @@ func (d *download) Read(p []byte) (int, error) {
 	}
 	n, err := d.ReadCloser.Read(p)
 	d.hash.Write(p[:n])
-	if err == io.EOF && hex.EncodeToString(d.hash.Sum(nil)) != d.file.Info.SHA256 {
+	if errors.Is(err, io.EOF) && hex.EncodeToString(d.hash.Sum(nil)) != d.file.Info.SHA256 {
 		err = fmt.Errorf("salt://%s arrived incomplete, or changed on the controller during the run", d.file.Path)
 	}
 	return n, err

@@ -35,21 +35,28 @@ type Return struct {
 
 // Func defines a function whose arguments are the struct A. It returns a Return, or what value.Of converts.
 func Func[A, R any](name string, run func(context.Context, *Job, A) (R, error)) Function {
-	call := func(ctx context.Context, job *Job, args value.Args) (any, error) {
-		bound, err := bind.Call[A](args)
-		if err != nil {
-			return nil, err
-		}
-		return run(ctx, job, bound)
-	}
-	return Function{Name: name, Args: reflect.TypeFor[A](), Impl: reflect.ValueOf(run), Call: call}
+	return newFunction(name, run, false)
 }
 
 // Pure is Func for a pure function.
 func Pure[A, R any](name string, run func(context.Context, *Job, A) (R, error)) Function {
-	function := Func(name, run)
-	function.Pure = true
-	return function
+	return newFunction(name, run, true)
+}
+
+// newFunction works by reflection, since a generic copy for each of a thousand functions would swell the agent.
+func newFunction(name string, run any, pure bool) Function {
+	impl := reflect.ValueOf(run)
+	argsType := impl.Type().In(2)
+	call := func(ctx context.Context, job *Job, args value.Args) (any, error) {
+		bound, err := bind.CallOf(argsType, args)
+		if err != nil {
+			return nil, err
+		}
+		results := impl.Call([]reflect.Value{reflect.ValueOf(ctx), reflect.ValueOf(job), bound})
+		err, _ = results[1].Interface().(error)
+		return results[0].Interface(), err
+	}
+	return Function{Name: name, Pure: pure, Args: argsType, Impl: impl, Call: call}
 }
 
 // Refuses lists arguments that Salt honours and Pinch does not.

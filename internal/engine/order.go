@@ -150,7 +150,7 @@ func (r *run) previewFor(ctx context.Context, n *node, watched bool) {
 
 // blockedBy returns the result of a state whose requisites failed.
 func (n *node) blockedBy(culprits []*node) *result {
-	blocked := failure(errors.New("One or more requisite failed: " + nameAll(culprits))) //nolint:staticcheck // scripts look for these words
+	blocked := failure(errors.New("One or more requisite failed: " + nameAll(culprits))) // scripts look for these words
 	if n.preview != nil {
 		blocked.status, blocked.withheld = n.preview.status, true
 	}

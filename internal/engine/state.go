@@ -80,11 +80,15 @@ type StateFunction struct {
 
 // State defines the state function whose arguments and behaviour are the struct S.
 func State[S Checker](name string) StateFunction {
-	return StateFunction{
-		Name: name,
-		Args: reflect.TypeFor[S](),
-		Bind: func(args *value.Dict) (Checker, error) { return bind.Fields[S](args) },
-	}
+	return newState(name, (*S)(nil))
+}
+
+func newState(name string, pointer any) StateFunction {
+	argsType := reflect.TypeOf(pointer).Elem()
+	return StateFunction{Name: name, Args: argsType, Bind: func(args *value.Dict) (Checker, error) {
+		bound, err := bind.FieldsOf(argsType, args)
+		return bound.Interface().(Checker), err
+	}}
 }
 
 // Refuses lists arguments that Salt honours and Pinch does not.

@@ -128,6 +128,18 @@ func Fields[T any](fields *value.Dict) (T, error) {
 	return target, err
 }
 
+// CallOf is Call for a type that is known only at run time.
+func CallOf(t reflect.Type, args value.Args) (reflect.Value, error) {
+	target := reflect.New(t).Elem()
+	return target, decode(target, args, true)
+}
+
+// FieldsOf is Fields for a type that is known only at run time.
+func FieldsOf(t reflect.Type, fields *value.Dict) (reflect.Value, error) {
+	target := reflect.New(t).Elem()
+	return target, decode(target, value.Args{Named: fields}, false)
+}
+
 func decode(target reflect.Value, args value.Args, strict bool) error {
 	s := SignatureOf(target.Type())
 	given := make([]Optional, len(s.Params))

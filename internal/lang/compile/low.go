@@ -181,9 +181,10 @@ func settleOrder(args *value.Dict, unordered int64) float64 {
 	case float64:
 		order, whole = given, false
 	case string:
-		if given == "first" {
+		switch given {
+		case "first":
 			order = 0
-		} else if given == "last" {
+		case "last":
 			order = last
 		}
 	}

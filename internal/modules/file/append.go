@@ -140,7 +140,7 @@ func holdsLines(text, piece string) (bool, error) {
 func holdsExactly(text, piece string) (bool, error) {
 	re, err := pyre.Compile(piece, pyre.Multiline|pyre.ASCII)
 	if held := strings.Contains(text, piece); held || err != nil {
-		return held, nil //nolint:nilerr // plain text need not be a valid expression
+		return held, nil // plain text need not be a valid expression
 	}
 	return search(re, text)
 }

@@ -134,7 +134,7 @@ func (o findOptions) candidates(top string) (paths []string, err error) {
 func (o findOptions) visit(ctx context.Context, job *engine.Job, path string, criteria []criterion) (any, error) {
 	info, err := describe(path, true)
 	if err != nil {
-		return nil, nil //nolint:nilerr // it has vanished, perhaps with a folder that was deleted
+		return nil, nil // it has vanished, perhaps with a folder that was deleted
 	}
 	for _, test := range criteria {
 		if passed, err := test(path, info); !passed {

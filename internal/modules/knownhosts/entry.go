@@ -3,7 +3,7 @@ package knownhosts
 import (
 	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha1" //nolint:gosec // OpenSSH's format for hashed names
+	"crypto/sha1" // OpenSSH's format for hashed names
 	"encoding/base64"
 	"fmt"
 	"path"

@@ -78,12 +78,12 @@ func ParseOffer(name string, definition any) Offer {
 			offer.Args.Positional = append(offer.Args.Positional, item)
 		}
 		for key, v := range named.All() {
-			switch {
-			case key == "allow_tgt":
+			switch key {
+			case "allow_tgt":
 				offer.AllowTarget = v
-			case key == "allow_tgt_type":
+			case "allow_tgt_type":
 				offer.AllowKind = value.Str(v)
-			case key == "mine_function":
+			case "mine_function":
 				offer.Function = value.Str(v)
 			default:
 				offer.Args.Named.Set(key, v)

@@ -41,12 +41,12 @@ func (t token) is(words ...string) bool {
 }
 
 func (t token) String() string {
-	switch {
-	case t.kind == tokenEOF:
+	switch t.kind {
+	case tokenEOF:
 		return "the end of the file"
-	case t.kind == tokenEnd:
+	case tokenEnd:
 		return "the end of the tag"
-	case t.kind == tokenString:
+	case tokenString:
 		return "a string"
 	}
 	return fmt.Sprintf("'%s'", t.text)

@@ -18,7 +18,7 @@ func (s Store) guard(ctx context.Context, job *engine.Job, before, after string)
 	}
 	if s.user.Name != job.Login.User {
 		if own, err := Locate(ctx, job.Host, job.Login.User, s.config); err != nil || own.Path() != s.Path() {
-			return nil //nolint:nilerr // then this is not the login's file
+			return nil // then this is not the login's file
 		}
 	}
 	// The file's first content in the run counts, since one state may remove the login's key and a later one its successor.

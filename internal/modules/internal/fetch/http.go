@@ -50,7 +50,7 @@ func Client(job *engine.Job, verify bool) *http.Client {
 	client, _ := engine.Cached(job, clientKey{verify}, func() (*http.Client, error) {
 		return &http.Client{Transport: &http.Transport{
 			Proxy:              func(request *http.Request) (*url.URL, error) { return proxyFor(job, request) },
-			TLSClientConfig:    &tls.Config{InsecureSkipVerify: !verify}, //nolint:gosec // only on verify_ssl: False
+			TLSClientConfig:    &tls.Config{InsecureSkipVerify: !verify}, // only on verify_ssl: False
 			DisableCompression: true,
 			IdleConnTimeout:    10 * time.Second,
 		}}, nil

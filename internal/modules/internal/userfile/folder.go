@@ -51,7 +51,7 @@ func enter(parent *os.Root, name, path string) (*os.Root, error) {
 	}
 	dir, err := parent.OpenRoot(name)
 	if err != nil {
-		return nil, fmt.Errorf("opening %s: %v", path, err) //nolint:errorlint // a folder that vanishes must not read as an empty file
+		return nil, fmt.Errorf("opening %s: %v", path, err) // not %w: a folder that vanishes must not read as an empty file
 	}
 	if opened, err := dir.Stat("."); err != nil || !os.SameFile(opened, named) {
 		dir.Close()
