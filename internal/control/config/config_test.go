@@ -72,3 +72,15 @@ func TestHostsAreToldOnlyListedOptions(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestFaultsQuoteNoPassword(t *testing.T) {
+	for _, text := range []string{"ssh_passwd: hunter2\na: [", "ssh_passwd: 'hunter2", "ssh_passwd: *hunter2", "ssh_passwd: !hunter2"} {
+		for _, name := range []string{"Saltfile", "etc/master", "etc/master.d/x.conf"} {
+			files := map[string]string{"Saltfile": "salt-ssh: {config_dir: etc}"}
+			files[name] = text
+			if _, err := load(t, Request{}, files); err == nil || !strings.Contains(err.Error(), name+":") || strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("%q in %s: %v", text, name, err)
+			}
+		}
+	}
+}

@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/data"
+	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/lang/yaml"
 )
@@ -107,11 +109,27 @@ func (c *Config) readMapping(path string) (*value.Dict, error) {
 	c.Files = append(c.Files, path)
 	loaded, err := yaml.LoadFile(path, text)
 	if err != nil {
-		return nil, err
+		return nil, Unquoted(err)
 	}
 	mapping, err := bind.As[*value.Dict](loaded)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)
 	}
 	return mapping.Clone(), nil
+}
+
+// misread finds, in a YAML error, a value that was taken for a tag or an alias because it starts with ! or *.
+var misread = regexp.MustCompile(`(the tag|unknown anchor) [!']\S*`)
+
+// Unquoted drops from an error what it quotes of a file that may hold passwords.
+func Unquoted(err error) error {
+	located, ok := errors.AsType[*source.Error](err)
+	if !ok {
+		return err
+	}
+	cause := located.Err
+	if text := cause.Error(); misread.MatchString(text) {
+		cause = errors.New(misread.ReplaceAllString(text, "$1"))
+	}
+	return &source.Error{Pos: located.Pos, Err: cause, Chain: located.Chain}
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -184,7 +185,7 @@ func (c *cloud) read(dir, file, folder string) (*value.Dict, error) {
 		}
 		loaded, err := yaml.LoadFile(path, text)
 		if err != nil {
-			return nil, withoutExcerpt(err)
+			return nil, config.Unquoted(err)
 		}
 		settings, ok := loaded.(*value.Dict)
 		if !ok && loaded != nil {

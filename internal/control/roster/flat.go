@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -35,15 +36,7 @@ func renderFile(ctx context.Context, from Source, path string) (render.Document,
 		return render.Document{}, err
 	}
 	document, err := from.Renderer.Data(ctx, render.File{Env: "base", Path: path, Text: text})
-	return document, withoutExcerpt(err)
-}
-
-// withoutExcerpt drops from an error the lines around its place, which may hold a password.
-func withoutExcerpt(err error) error {
-	if located, ok := errors.AsType[*source.Error](err); ok {
-		return &source.Error{Pos: located.Pos, Err: located.Err, Chain: located.Chain}
-	}
-	return err
+	return document, config.Unquoted(err)
 }
 
 // inventoryOf reads a mapping of IDs to entries.
@@ -53,13 +46,18 @@ func inventoryOf(path string, data any, posOf func(*value.Dict, any) source.Pos)
 		return nil, fmt.Errorf("%s: a roster maps each host's ID to its fields, but this is a %s", path, value.TypeName(data))
 	}
 	inventory := &Inventory{Files: []string{path}, Hosts: make([]Host, 0, entries.Len())}
-	afterEmpty := false
+	afterEmpty, taken := false, map[string]bool{}
 	for id, entry := range entries.All() {
 		host := Host{ID: value.Str(id), Pos: posOf(entries, id)}
 		if _, isText := entry.(string); isText && afterEmpty && (host.ID == "host" || slices.Contains(optionFields, host.ID)) {
 			return nil, source.Errorf(host.Pos, "'%s' is a field, but stands where an ID does: indent it under its host", host.ID)
 		}
-		afterEmpty = entry == nil
+		if host.ID == "" {
+			return nil, source.Errorf(host.Pos, "a host's ID cannot be empty")
+		} else if taken[host.ID] {
+			return nil, source.Errorf(host.Pos, "an earlier host's ID also reads as '%s': put both in quotes, and make them differ", host.ID)
+		}
+		afterEmpty, taken[host.ID] = entry == nil, true
 		if err := host.take(entry); err != nil {
 			return nil, err
 		}

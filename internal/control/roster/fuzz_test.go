@@ -10,7 +10,9 @@ import (
 	"github.com/pinch/pinch/internal/control/roster/ansible"
 	"github.com/pinch/pinch/internal/control/roster/nodeset"
 	"github.com/pinch/pinch/internal/control/roster/tfstate"
+	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/lang/yaml"
 )
 
 // wantDistinct checks what every parser promises: each host has an ID of its own.
@@ -18,6 +20,21 @@ func wantDistinct(t *testing.T, ids []string, err error) {
 	if set := setOf(ids); err == nil && (len(set) != len(ids) || set[""]) {
 		t.Errorf("the IDs are %q", ids)
 	}
+}
+
+func FuzzFlat(f *testing.F) {
+	f.Add("a: 192.0.2.1\nb: &b {host: h, port: 22, grains: {x: [1]}}\n7: {<<: *b}\nc:\n")
+	f.Add("1: a\n'1': b\n")
+	f.Add("'': a\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		document, err := yaml.LoadDocument(text)
+		if err != nil {
+			return
+		}
+		if inventory, err := inventoryOf("roster", document.Value, func(*value.Dict, any) source.Pos { return source.Pos{} }); err == nil {
+			wantDistinct(t, idsOf(inventory.Hosts), nil)
+		}
+	})
 }
 
 func FuzzAnsible(f *testing.F) {
