@@ -171,6 +171,9 @@ func (c *call) arguments() *value.Dict {
 // apply is the one place that knows about test=True.
 func (c *call) apply(ctx context.Context, args *value.Dict, react bool) *result {
 	plan, err := c.plan(ctx, args, react)
+	if plan.Tidy != nil && !c.test {
+		plan.Tidy()
+	}
 	outcome := Outcome{Comment: plan.Comment}
 	switch {
 	case err != nil:

@@ -46,6 +46,8 @@ type Plan struct {
 	// Rehearse, if set, gives the outcome under test=True in place of Comment and Preview.
 	// It is for the few states that delegate their preview, and must change nothing.
 	Rehearse func(ctx context.Context) (Outcome, error)
+	// Tidy, if set, removes what a killed run left. That is no change to report, and test=True skips it.
+	Tidy func()
 }
 
 // Outcome is what a state did.

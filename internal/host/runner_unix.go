@@ -4,6 +4,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -98,3 +99,5 @@ func drain(pipe *os.File) {
 		go cat.Wait() //nolint:errcheck // only reaps it
 	}
 }
+
+func isDead(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }

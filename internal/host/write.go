@@ -34,7 +34,7 @@ func WriteBytes(path string, content []byte, options WriteOptions) error {
 // WriteFile creates or replaces a file, durably and in one step, and keeps its owner, mode and
 // extended attributes. Nobody whom the finished file shuts out can read the content on the way.
 // On any error, the reader's included, the old file stays. A killed process can leave
-// a hidden temporary file, which the next write to the same path removes.
+// a hidden temporary file, which RemoveDraft or the next write to the same path removes.
 //
 // A file that is a mount point, such as a container's /etc/hosts, cannot be replaced: it is overwritten instead.
 func WriteFile(path string, content io.Reader, options WriteOptions) error {

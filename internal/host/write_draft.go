@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
 // draft is a temporary file beside the one that it will replace. Its writer holds a lock on it.
@@ -20,9 +21,8 @@ type draft struct {
 // newDraft takes the first free name of a fixed series, so that what a dead writer left is found without a search.
 func newDraft(dir *os.Root, target string) (*draft, error) {
 	const maxWriters = 100
-	digest := sha256.Sum256([]byte(target)) // the target's name may leave no room for more
 	for n := range maxWriters {
-		name := fmt.Sprintf(".pinch-%x-%d~", digest[:8], n)
+		name := draftName(target, n)
 		removeAbandoned(dir, name)
 		file, err := dir.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 		if errors.Is(err, fs.ErrExist) {
@@ -36,6 +36,23 @@ func newDraft(dir *os.Root, target string) (*draft, error) {
 		file.Close()
 	}
 	return nil, errors.New("too many others are writing it")
+}
+
+func draftName(target string, n int) string {
+	digest := sha256.Sum256([]byte(target)) // the target's name may leave no room for more
+	return fmt.Sprintf(".pinch-%x-%d~", digest[:8], n)
+}
+
+// RemoveDraft removes what a killed WriteFile left beside a file. If there is nothing, it costs one system call.
+func RemoveDraft(path string) {
+	parent, name := filepath.Dir(path), draftName(filepath.Base(path), 0)
+	if _, err := os.Lstat(filepath.Join(parent, name)); err != nil {
+		return
+	}
+	if dir, err := os.OpenRoot(parent); err == nil {
+		defer dir.Close()
+		removeAbandoned(dir, name)
+	}
 }
 
 func isNamed(file *os.File, dir *os.Root, name string) bool {

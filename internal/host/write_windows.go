@@ -35,3 +35,11 @@ func (d *draft) discard() {
 		_ = d.dir.Remove(d.name) // if it stays, the next write removes it
 	}
 }
+
+func isDead(pid int) bool {
+	process, err := os.FindProcess(pid)
+	if err == nil {
+		_ = process.Release()
+	}
+	return err != nil && !os.IsPermission(err)
+}

@@ -74,7 +74,7 @@ var systemTests = map[string]struct{ script, want string }{
 		mkdir app; echo x >app/f; tar czf a.tgz app; python3 -m http.server 8097 --bind 127.0.0.1 >/dev/null 2>&1 & server=$!
 		single http.wait_for_successful_query name=http://127.0.0.1:8097/ status=200
 		get() { single archive.extracted name=$PWD/out source=http://127.0.0.1:8097/a.tgz source_hash=$(sha256sum a.tgz | cut -c-64) "$@"; }
-		get; kill $server; get; get test=True; rm out/app/f; get; ls /var/tmp | grep -c pinch-archive || true`,
+		get; kill $server; get; get test=True; rm out/app/f; get; ls /var/tmp | grep -c pinch-tmp || true`,
 		"True,True directories_created extracted_files,True,True,False,0"},
 
 	"the host's tar is not led through a symlink": {`

@@ -197,7 +197,7 @@ func TestCustomWithoutPython(t *testing.T) {
 			`'saltenv': 'base', 'pillar': {'password': 'hunter2'}}`; got != want {
 			t.Errorf("the request is %s", got)
 		}
-		if left := bed.Sh(t, "h1", "find /tmp -name 'pinch-module*'"); left != "" {
+		if left := bed.Sh(t, "h1", "find /tmp -name 'pinch-tmp*'"); left != "" {
 			t.Errorf("left behind: %s", left)
 		}
 	})

@@ -113,6 +113,26 @@ func TestRunsThatMeet(t *testing.T) {
 		bed.Sh(t, "h1", "touch /tmp/go; "+untilGone)
 	})
 
+	t.Run("a dead run's draft and script go, though nothing is to be written", func(t *testing.T) {
+		f := newFolder(t, bed, `
+-- srv/salt/script --
+#!/bin/sh
+kill -9 $PPID # debris
+-- srv/salt/kept.sls --
+/srv/kept/file: {file.managed: [contents: old, makedirs: true]}
+`)
+		const debris = "grep -rlD skip debris /srv/kept /tmp | wc -l"
+		f.run("h1", "state.apply", "kept").want(0)
+		f.run("h1", "state.single", "file.managed", "/srv/kept/file", "contents=debris", "check_cmd=sh -c 'kill -9 $PPID'").want(20)
+		f.run("h1", "state.apply", "kept", "test=True").want(0)
+		f.run("h1", "cmd.script", "salt://script").want(20)
+		before := bed.Sh(t, "h1", untilGone+"; "+debris)
+		f.run("h1", "state.apply", "kept").want(0).without("changed=")
+		if after := bed.Sh(t, "h1", debris); before != "2\n" || after != "0\n" {
+			t.Errorf("%q files were left, and %q after the next run", before, after)
+		}
+	})
+
 	t.Run("no secret is in a process list or left on the host", func(t *testing.T) {
 		f := newFolder(t, bed, `
 -- etc/salt/roster --

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
 )
@@ -19,7 +20,7 @@ func obtain(ctx context.Context, job *engine.Job, source *fetch.File) (string, e
 	if !source.Remote() && !source.InTree() {
 		return source.Path, nil
 	}
-	path, err := source.Save(ctx, scratch(), "pinch-archive-")
+	path, err := source.Save(ctx, scratch(), host.Scratch(""))
 	if err == nil {
 		job.AtEnd(func() { os.Remove(path) })
 	}
@@ -83,7 +84,7 @@ func (r *reader) decompressWith(ctx context.Context, job *engine.Job, command st
 }
 
 func obtainEmpty(job *engine.Job) (string, error) {
-	file, err := os.CreateTemp(scratch(), "pinch-archive-")
+	file, err := os.CreateTemp(scratch(), host.Scratch(""))
 	if err != nil {
 		return "", err
 	}

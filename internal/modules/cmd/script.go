@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/lang/tree"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -117,7 +118,14 @@ func (o Options) runFile(
 		}
 		owner = int(account.UID)
 	}
-	file, err := writeProgram(dir, suffix, text, owner)
+	if dir != "" {
+		host.RemoveDeadScratch(dir) // a state run clears only the temporary folders
+	}
+	pattern := "." + host.Scratch(suffix)
+	if o.Background {
+		pattern = ".pinch-*" + suffix // it outlives the agent, and removes itself
+	}
+	file, err := writeProgram(dir, pattern, text, owner)
 	if err != nil {
 		return ran{}, fmt.Errorf("saving the script: %w", err)
 	}
@@ -135,11 +143,11 @@ func (o Options) runFile(
 	return result, err
 }
 
-func writeProgram(dir, suffix string, text []byte, owner int) (string, error) {
+func writeProgram(dir, pattern string, text []byte, owner int) (string, error) {
 	// A child forked meanwhile would hold the file open for writing, and it could not be run.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	file, err := os.CreateTemp(dir, ".pinch-*"+suffix)
+	file, err := os.CreateTemp(dir, pattern)
 	if err != nil {
 		return "", err
 	}

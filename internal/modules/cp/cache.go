@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/pyre"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
 )
@@ -19,7 +20,7 @@ type cacheKey struct{}
 // cacheRoot returns a private folder that lasts as long as the job.
 func cacheRoot(job *engine.Job) (string, error) {
 	return engine.Cached(job, cacheKey{}, func() (string, error) {
-		dir, err := os.MkdirTemp("", "pinch-files-")
+		dir, err := os.MkdirTemp("", host.Scratch(""))
 		if err == nil {
 			job.AtEnd(func() { _ = os.RemoveAll(dir) })
 		}

@@ -66,7 +66,7 @@ func (l *Loader) install(ctx context.Context, f *file) (string, error) {
 		return "", err
 	}
 	defer content.Close()
-	dir, err := os.MkdirTemp(l.job.Host.Env.Get("TMPDIR"), "pinch-module-")
+	dir, err := os.MkdirTemp(l.job.Host.Env.Get("TMPDIR"), host.Scratch(""))
 	if err != nil {
 		return "", err
 	}

@@ -72,7 +72,16 @@ func (f wholeFile) plan(ctx context.Context, job *engine.Job) (engine.Plan, erro
 		return engine.Plan{}, fmt.Errorf("%s is not a regular file", f.path)
 	}
 	plan, err := f.update(ctx, job, old, isLink(entry) && !f.follow)
-	return unlessBlocked(plan, f.perms.missing), err
+	return tidying(unlessBlocked(plan, f.perms.missing), f.path, isLink(entry) && f.follow), err
+}
+
+// tidying has a plan remove the draft that a killed run left, even if it has nothing to write.
+func tidying(plan engine.Plan, path string, follow bool) engine.Plan {
+	if follow {
+		path = host.RealPath(path)
+	}
+	plan.Tidy = func() { host.RemoveDraft(path) }
+	return plan
 }
 
 func (f wholeFile) create(job *engine.Job) engine.Plan {
@@ -209,7 +218,7 @@ func (f wholeFile) write(ctx context.Context, job *engine.Job, replacing bool) e
 // vet runs check_cmd on a draft.
 func (f wholeFile) vet(ctx context.Context, job *engine.Job, draft string) error {
 	if len(f.CheckCmd) > 0 && (f.TmpDir != "" || f.TmpExt != "") {
-		named, err := os.CreateTemp(f.TmpDir, "pinch-*"+f.TmpExt)
+		named, err := os.CreateTemp(f.TmpDir, host.Scratch(f.TmpExt))
 		if err != nil {
 			return fmt.Errorf("making a draft for check_cmd: %w", err)
 		}

@@ -85,7 +85,7 @@ func (e edit) saveIfChanged(job *engine.Job, dryRun, show bool) (any, error) {
 // plan reports the edit as shown, under the key diff.
 func (e edit) plan(job *engine.Job, shown any) engine.Plan {
 	if !e.changed() {
-		return correct(e.path)
+		return tidying(correct(e.path), e.path, true)
 	}
 	changes := value.NewDict("diff", shown)
 	return action(e.path, "edited", changes, changes, func(context.Context) error { return e.save(job) })

@@ -185,7 +185,7 @@ func (r repo) keyFile(ctx context.Context, identity string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path, err := source.Save(ctx, "", "pinch-key-")
+	path, err := source.Save(ctx, "", host.Scratch(""))
 	if err != nil {
 		return "", err
 	}

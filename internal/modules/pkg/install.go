@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
 	"github.com/pinch/pinch/internal/modules/pkg/manager"
@@ -187,7 +188,7 @@ func (d *downloads) inspect(ctx context.Context, source string) (manager.Target,
 	}
 	path := file.Path
 	if file.InTree() || file.Remote() || !strings.HasSuffix(path, d.Suffix()) {
-		if path, err = file.Save(ctx, os.TempDir(), "pinch-*"+d.Suffix()); err != nil {
+		if path, err = file.Save(ctx, os.TempDir(), host.Scratch(d.Suffix())); err != nil {
 			return manager.Target{}, err
 		}
 		d.paths = append(d.paths, path)

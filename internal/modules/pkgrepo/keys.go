@@ -125,7 +125,7 @@ func (k Key) obtain(ctx context.Context, job *engine.Job) (string, error) {
 
 // withGPG runs gpg in a home of its own, and leaves neither that nor gpg's daemons behind.
 func withGPG(ctx context.Context, job *engine.Job, use func(gpg func(words ...string) (string, error)) error) error {
-	home, err := os.MkdirTemp("", "pinch-gpg-")
+	home, err := os.MkdirTemp("", host.Scratch(""))
 	if err != nil {
 		return err
 	}

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"time"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -63,6 +65,8 @@ func (h *holding) acquire(ctx context.Context, job *engine.Job, queue bool) (err
 		if h.lock, err = waitForLock(ctx, job, queue); err != nil {
 			return err
 		}
+		host.RemoveDeadScratch(os.TempDir())
+		host.RemoveDeadScratch("/var/tmp") // where archives go
 	}
 	h.runs++
 	return nil

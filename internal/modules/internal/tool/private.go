@@ -20,7 +20,7 @@ func Private(ctx context.Context, job *engine.Job, user, name string, content []
 		}
 		options.UID = &account.UID
 	}
-	dir, err := os.MkdirTemp("", "pinch-")
+	dir, err := os.MkdirTemp("", host.Scratch(""))
 	if err != nil {
 		return "", nil, err
 	}
