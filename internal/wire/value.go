@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -48,6 +49,8 @@ type flat struct {
 	Ints   []int64 // integers, and the lengths of containers
 	Floats []float64
 	Texts  []string
+
+	indentation int64 // the levels by which all that was taken would be indented in print
 }
 
 const (
@@ -68,7 +71,13 @@ const (
 // maxItems bounds the scalars and containers of one value.
 const maxItems = 2 << 20
 
-var errMalformed = errors.New("malformed value")
+// maxIndentation bounds the sum of the depths of a value's lines. A few megabytes that lie 500 deep would print as gigabytes.
+const maxIndentation = 16 * maxItems
+
+var (
+	errMalformed = errors.New("malformed value")
+	errSprawling = errors.New("the value has too many lines for how deeply they are nested")
+)
 
 // MarshalCBOR implements cbor.Marshaler.
 func (v Value) MarshalCBOR() ([]byte, error) {
@@ -88,7 +97,9 @@ func (v *Value) UnmarshalCBOR(data []byte) (err error) {
 	if len(f.Kinds) > maxItems {
 		return errMalformed
 	}
-	v.Any, err = f.take(0)
+	if v.Any, err = f.take(0); f.indentation > maxIndentation {
+		return errSprawling
+	}
 	return err
 }
 
@@ -156,6 +167,7 @@ func (f *flat) take(depth int) (any, error) {
 	if err != nil || depth > value.MaxDepth {
 		return nil, errMalformed
 	}
+	f.indentation += int64(depth+1) * int64(f.lines(kind, depth))
 	switch kind {
 	case kindNone:
 		return nil, nil
@@ -180,6 +192,18 @@ func (f *flat) take(depth int) (any, error) {
 		return nil, errMalformed
 	}
 	return f.takeContainer(kind, depth)
+}
+
+// lines returns how many lines the next item may take in print.
+func (f *flat) lines(kind byte, depth int) int {
+	const margin = 32 // from about this depth, YAML has room for only a word on each line
+	switch {
+	case kind != kindText && kind != kindBytes || len(f.Texts) == 0:
+		return 1
+	case depth > margin:
+		return 1 + len(f.Texts[0])
+	}
+	return 1 + strings.Count(f.Texts[0], "\n")
 }
 
 func (f *flat) takeContainer(kind byte, depth int) (any, error) {

@@ -49,6 +49,22 @@ var lies = map[string]lie{
 		}
 		return "sent a gigabyte"
 	},
+	"sprawl": func(context.Context, wire.Peer, *wire.Stream) any {
+		var deep any = strings.Repeat("x\n", 100_000)
+		for range 400 {
+			deep = value.NewDict("a", deep)
+		}
+		return deep
+	},
+	"pester": func(ctx context.Context, peer wire.Peer, _ *wire.Stream) any {
+		for i := range 20 {
+			inline := value.NewDict("token", fmt.Sprint(i, strings.Repeat("x", 1<<20)))
+			if _, err := wire.CompilePillar.Call(ctx, peer, wire.PillarRequest{Override: wire.Value{Any: inline}}); err != nil {
+				return err.Error()
+			}
+		}
+		return "never refused"
+	},
 	"snoop": func(ctx context.Context, peer wire.Peer, _ *wire.Stream) any {
 		var loot []string
 		for _, path := range []string{"", "public", "../secret", "/etc/passwd", "a/../../secret", ".git/config", "pillar/secret.sls", "pillar", "_roster/secret"} {
@@ -105,6 +121,7 @@ func lyingFolder(t *testing.T, lie string) folder {
 -- etc/salt/master --
 file_roots: {base: [srv/salt]}
 pillar_roots: {base: [srv/salt/pillar]}
+mask_pillar: [token]
 -- etc/salt/roster --
 honest: {type: local, grains: {role: db}}
 liar: {type: command, command: [sh, -c, 'ulimit -S -d unlimited; exec "$@"', sh, %q, %s, %s]}
@@ -126,7 +143,9 @@ rack: {{ grains.get('rack') | json }}
 }
 
 func TestLyingHost(t *testing.T) {
-	for lie, cause := range map[string]string{"oversized": "over the tunnel's limit", "malformed": "malformed message", "noise": "broke the protocol"} {
+	for lie, cause := range map[string]string{
+		"oversized": "over the tunnel's limit", "malformed": "malformed message", "noise": "broke the protocol", "sprawl": "too many lines",
+	} {
 		t.Run(lie, func(t *testing.T) {
 			lyingFolder(t, lie).run("*", "test.ping").want(20, cause, "honest:\n    True", "1 of 2 hosts failed: liar")
 		})
@@ -141,6 +160,9 @@ func TestLyingHost(t *testing.T) {
 	})
 	t.Run("snoop", func(t *testing.T) {
 		lyingFolder(t, "snoop").run("liar", "test.ping").want(0, "for anyone", "{{ salt['file.read']").without("hunter2", "root:")
+	})
+	t.Run("pester", func(t *testing.T) {
+		lyingFolder(t, "pester").run("liar", "test.ping").want(0, "not compiled again")
 	})
 	t.Run("flood", func(t *testing.T) {
 		f := lyingFolder(t, "flood")

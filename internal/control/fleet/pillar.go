@@ -13,8 +13,14 @@ import (
 	"github.com/pinch/pinch/internal/wire"
 )
 
+// maxSecrets bounds the bytes that a host can have masked by asking for pillar again and again, with new inline values.
+const maxSecrets = 4 << 20
+
 // servePillar answers a host's request for its pillar.
 func (j *job) servePillar(ctx context.Context, peer wire.Peer, request wire.PillarRequest) (wire.Value, error) {
+	if j.secrets.exceed(maxSecrets) {
+		return wire.Value{}, fmt.Errorf("this job has had over %d MiB of secrets, so its pillar is not compiled again", maxSecrets>>20)
+	}
 	grains := j.trustedGrains(j.host, request, func(name string) (any, error) {
 		grain, err := wire.ReadGrain.Call(ctx, peer, name)
 		return grain.Any, err

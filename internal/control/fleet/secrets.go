@@ -14,6 +14,7 @@ import (
 type secrets struct {
 	mutex  sync.Mutex
 	values value.Set
+	size   int        // in bytes
 	masker *mask.Mask // made when first needed
 }
 
@@ -23,9 +24,15 @@ func (s *secrets) add(values []string) {
 	for _, secret := range values {
 		if !s.values.Has(secret) {
 			s.values.Add(secret)
-			s.masker = nil
+			s.masker, s.size = nil, s.size+len(secret)
 		}
 	}
+}
+
+func (s *secrets) exceed(size int) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.size > size
 }
 
 func (s *secrets) all() []string {
