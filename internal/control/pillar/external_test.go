@@ -56,7 +56,7 @@ ext_pillar:
   - file_tree: {root_dir: tree, keep_newline: ['*.pem'], template: true}
 `, nil)
 	job.Opts.Set("pinch_base_dir", dir)
-	expect(t, compile(t, job), `{'both': 'host', 'motd': 'hello Debian', 'tls': {'a.pem': 'pem\n', 'blob': b'\xff\n'}}`)
+	expect(t, compile(t, job), `{'both': 'host', 'motd': '#!jinja\nhello Debian', 'tls': {'a.pem': 'pem\n', 'blob': b'\xff\n'}}`)
 
 	job.Opts.Set("id", "../hosts/web2")
 	expect(t, compile(t, job), `{'_errors': ["The ext_pillar 'file_tree' failed"]}`)

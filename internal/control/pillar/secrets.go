@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,13 +24,16 @@ type secrets struct {
 	unparsed []string
 }
 
+var yamlEscape = regexp.MustCompile(`\\(x..|u.{4}|U.{8}|.)`)
+
 // addParsed adds the values that a file's decrypted text turned into.
 func (s *secrets) addParsed(parsed any) {
 	if len(s.unparsed) == 0 {
 		return
 	}
-	// YAML may fold, indent and unescape a value, so compare only letters and digits.
-	plain := essence(strings.Join(s.unparsed, ""))
+	// YAML may fold, indent and unescape a value, so compare only letters and digits, with and without those of escapes.
+	written := strings.Join(s.unparsed, "")
+	plain := essence(written) + " " + essence(yamlEscape.ReplaceAllString(written, ""))
 	for _, leaf := range leaves(parsed, 0) {
 		firstLine, _, _ := strings.Cut(strings.TrimSpace(leaf), "\n")
 		if strings.Contains(plain, essence(firstLine)) {
