@@ -65,6 +65,15 @@ var lies = map[string]lie{
 		}
 		return "never refused"
 	},
+	"gossip": func(ctx context.Context, peer wire.Peer, _ *wire.Stream) any {
+		for i := range 80 {
+			args := value.Args{Named: value.NewDict("tgt", "nobody", "fun", "test.echo", "arg", fmt.Sprint(strings.Repeat("x", 1<<20), i))}
+			if _, err := wire.AskService.Call(ctx, peer, wire.Question{Service: "publish", Args: wire.PackArgs(args)}); err != nil {
+				return err.Error()
+			}
+		}
+		return "never refused"
+	},
 	"snoop": func(ctx context.Context, peer wire.Peer, _ *wire.Stream) any {
 		var loot []string
 		for _, path := range []string{"", "public", "../secret", "/etc/passwd", "a/../../secret", ".git/config", "pillar/secret.sls", "pillar", "_roster/secret"} {
@@ -122,6 +131,7 @@ func lyingFolder(t *testing.T, lie string) folder {
 file_roots: {base: [srv/salt]}
 pillar_roots: {base: [srv/salt/pillar]}
 mask_pillar: [token]
+peer: {liar: [test.echo]}
 -- etc/salt/roster --
 honest: {type: local, grains: {role: db}}
 liar: {type: command, command: [sh, -c, 'ulimit -S -d unlimited; exec "$@"', sh, %q, %s, %s]}
@@ -163,6 +173,9 @@ func TestLyingHost(t *testing.T) {
 	})
 	t.Run("pester", func(t *testing.T) {
 		lyingFolder(t, "pester").run("liar", "test.ping").want(0, "not compiled again")
+	})
+	t.Run("gossip", func(t *testing.T) {
+		lyingFolder(t, "gossip").run("liar", "test.ping").want(0, "64 MiB of arguments")
 	})
 	t.Run("flood", func(t *testing.T) {
 		f := lyingFolder(t, "flood")

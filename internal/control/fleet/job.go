@@ -34,8 +34,8 @@ type job struct {
 	log     *slog.Logger // masks the secrets
 	secrets secrets
 	// faulty is set once the host has been sent a pillar with errors.
-	faulty       atomic.Bool
-	publications atomic.Int64
+	faulty                      atomic.Bool
+	publications, publishedSize atomic.Int64
 }
 
 func (v *view) newJob(ctx context.Context, host roster.Host, call Call) *job {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,8 +12,11 @@ import (
 	"github.com/pinch/pinch/internal/modules/publish"
 )
 
-// maxPublished bounds the calls on peers that one job can make the controller run and remember.
-const maxPublished = 20_000
+// These bound the calls on peers that one job can make the controller run and remember, and the bytes of their arguments.
+const (
+	maxPublished     = 20_000
+	maxPublishedSize = 64 << 20
+)
 
 func (j *job) publish(request publish.Request) (*value.Dict, error) {
 	answers := value.NewDict()
@@ -44,11 +48,16 @@ func (j *job) publish(request publish.Request) (*value.Dict, error) {
 	if j.publications.Add(int64(len(hosts))) > maxPublished {
 		return nil, fmt.Errorf("a host may make at most %d calls on its peers in a run", maxPublished)
 	}
+	asked := value.Repr(value.Tuple{request.Function, value.Tuple(args.Positional), args.Named})
+	if j.publishedSize.Add(int64(len(asked))) > maxPublishedSize {
+		return nil, fmt.Errorf("a host may publish at most %d MiB of arguments in a run", maxPublishedSize>>20)
+	}
+	sum := sha256.Sum256([]byte(asked))
 
 	call := Call{Function: request.Function, Args: args, answering: true, preview: j.preview()}
 	waits := make([]func() Result, len(hosts))
 	for i, host := range hosts {
-		key := value.Repr(value.Tuple{host.ID, call.Function, value.Tuple(call.Args.Positional), call.Args.Named})
+		key := string(sum[:]) + host.ID
 		waits[i] = once(j.fleet, &j.published, key, func() Result { return j.runHost(j.run, host, call) })
 	}
 	for i, wait := range waits {

@@ -8,12 +8,14 @@ import (
 
 	"github.com/pinch/pinch/internal/control/mask"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/wire"
 )
 
 // secrets hides, in what a host reports, the secret values of the pillar that it was sent.
 type secrets struct {
 	mutex  sync.Mutex
 	values value.Set
+	listed []string   // the values again, only ever added to, so that all needs no copy
 	size   int        // in bytes
 	masker *mask.Mask // made when first needed
 }
@@ -24,7 +26,8 @@ func (s *secrets) add(values []string) {
 	for _, secret := range values {
 		if !s.values.Has(secret) {
 			s.values.Add(secret)
-			s.masker, s.size = nil, s.size+len(secret)
+			s.listed = append(s.listed, secret)
+			s.masker, s.size = nil, s.size+wire.Value{Any: secret}.Weight()
 		}
 	}
 }
@@ -35,13 +38,14 @@ func (s *secrets) exceed(size int) bool {
 	return s.size > size
 }
 
+// all returns a list that is shared, and must not be changed.
 func (s *secrets) all() []string {
 	if s == nil {
 		return nil
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return value.Strings(s.values.Items())
+	return slices.Clip(s.listed)
 }
 
 // within returns the secrets that occur in some arguments.
@@ -49,14 +53,14 @@ func (s *secrets) within(args value.Args) []string {
 	text := value.Repr(value.Tuple{value.Tuple(args.Positional), args.Named})
 	// In that text, \n would join a short secret to the line before it.
 	text = strings.NewReplacer(`\n`, " ", `\t`, " ").Replace(text) + " " + text
-	return slices.DeleteFunc(s.all(), func(secret string) bool { return mask.New([]string{secret}).Text(text) == text })
+	return slices.DeleteFunc(slices.Clone(s.all()), func(secret string) bool { return mask.New([]string{secret}).Text(text) == text })
 }
 
 func (s *secrets) current() *mask.Mask {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.masker == nil && s.values.Len() > 0 {
-		s.masker = mask.New(value.Strings(s.values.Items()))
+		s.masker = mask.New(s.listed)
 	}
 	return s.masker
 }
