@@ -1,10 +1,12 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"maps"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
@@ -69,5 +71,18 @@ func (o Options) loginVariables(ctx context.Context, job *engine.Job, user host.
 			variables[name] = text
 		}
 	}
+	preferUTF8(variables)
 	return variables
+}
+
+// preferUTF8 gives a login without a locale the character type C.UTF-8, if the host has it.
+// Salt's commands get the same from the Python that reads their login's variables (PEP 538).
+func preferUTF8(variables map[string]string) {
+	locale := cmp.Or(variables["LC_CTYPE"], variables["LANG"], "C")
+	if variables["LC_ALL"] != "" || locale != "C" && locale != "POSIX" {
+		return
+	}
+	if found, _ := filepath.Glob("/usr/lib/locale/C.[Uu][Tt][Ff]*8"); len(found) > 0 {
+		variables["LC_CTYPE"] = "C.UTF-8"
+	}
 }
