@@ -16,6 +16,8 @@ type packageManager struct {
 	repository string
 	release    string
 	holds      bool
+	// sweeps says that a removal also takes the dependencies that nothing else needs.
+	sweeps bool
 	// compare prints the order of the versions $a and $b.
 	compare string
 }
@@ -33,7 +35,7 @@ var managers = []packageManager{
 		compare:    `if dpkg --compare-versions $a lt $b; then echo -1; elif dpkg --compare-versions $a gt $b; then echo 1; else echo 0; fi`,
 	},
 	{
-		name: "dnf", family: "RedHat", format: "rpm", packages: withDNF, release: "-1", holds: true,
+		name: "dnf", family: "RedHat", format: "rpm", packages: withDNF, release: "-1", holds: true, sweeps: true,
 		setup: rpmSetup + "mkdir -p /etc/dnf/plugins /etc/dnf/vars; echo 12 >/etc/dnf/vars/releasever; touch /etc/dnf/plugins/versionlock.list;" +
 			"printf '[main]\\nenabled=0\\n' >/etc/dnf/plugins/local.conf",
 		repository: "baseurl: 'file:///srv/REPO', gpgcheck: false", compare: rpmCompare,
@@ -140,7 +142,11 @@ func (pm packageManager) remove(m machine) {
 alpha: {pkg.removed: [version: '<2']}
 several: {pkg.removed: [pkgs: [beta, needy, unknown]]}
 ` + pm.repositoryState("absent", "old")
-	m.apply(sls, "alpha ok; several ok beta needy; old ok repo")
+	removed, left := "beta needy", "alpha\ngamma\npostie\n"
+	if pm.sweeps {
+		removed, left = "beta gamma needy", "alpha\npostie\n"
+	}
+	m.apply(sls, "alpha ok; several ok "+removed+"; old ok repo")
 	m.apply(sls, "alpha ok; several ok; old ok")
-	m.wantSh("ls /opt", "alpha\ngamma\npostie\n")
+	m.wantSh("ls /opt", left)
 }
