@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"os/exec"
 	"regexp"
 	"strconv"
 	"testing"
@@ -54,11 +55,12 @@ func BenchmarkHosts(b *testing.B) {
 		b.Run(fmt.Sprint(hosts), func(b *testing.B) {
 			s := newSite(b, bed)
 			s.formulas(2, 50)
+			s.roster(len(bed.Hosts))
+			s.pinch("*", "state.apply")
 			s.roster(hosts)
-			// Entries that share a host would otherwise wait for each other's lock.
-			preview := []string{"*", "state.apply", "test=True", "concurrent=True"}
-			spent, static := s.pinch(preview...), s.pinch(append(preview, "--static")...)
-			report(b, map[string]float64{"s": spent.elapsed.Seconds(), "controller-MB": spent.megabytes, "static-MB": static.megabytes})
+			// Entries that share a host would otherwise meet each other's lock. --static holds every result, the worst case.
+			spent := s.pinch("*", "state.apply", "concurrent=True", "--static")
+			report(b, map[string]float64{"s": spent.elapsed.Seconds(), "controller-MB": spent.megabytes})
 		})
 	}
 }
@@ -68,6 +70,6 @@ func BenchmarkGigabyte(b *testing.B) {
 	s := newSite(b, bed)
 	s.writeNoise("srv/salt/huge", 1e9)
 	spent := s.pinch("n0", "state.single", "file.managed", "/srv/huge", "source=salt://huge")
-	bed.Sh(b, "h1", "test $(stat -c %s /srv/huge) = 1000000000")
+	s.run(exec.Command("cmp", "srv/salt/huge", bed.Root("h1")+"/srv/huge"))
 	report(b, map[string]float64{"s": spent.elapsed.Seconds(), "controller-MB": spent.megabytes})
 }

@@ -78,10 +78,10 @@ func (s site) formulas(count, statesEach int) {
 {%% set app = merged(defaults) | load_json %%}
 `)
 		s.write("srv/salt/"+name+"/init.sls", "include: [.config]\n")
-		s.write("srv/salt/"+name+"/files/worker.conf", "worker {{ number }} of {{ grains.id }} on port {{ pillar.port + number }}\n")
+		s.write("srv/salt/"+name+"/files/worker.conf", "worker {{ number }} of {{ grains.host }} on port {{ pillar.port + number }}\n")
 		s.write("srv/salt/"+name+"/config.sls", `{%% from tpldir ~ '/map.jinja' import app %%}
 {%% for number in range(app.workers) %%}
-{{ app.folder }}/{{ grains.id }}/{{ number }}.conf:
+{{ app.folder }}/{{ number }}.conf:
   file.managed:
     - source: salt://{{ tpldir }}/files/worker.conf
     - template: jinja
