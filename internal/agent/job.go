@@ -126,12 +126,25 @@ type reporter struct{ stream *wire.Stream }
 // send drops what cannot be sent: the state that is running must finish all the same.
 func (r reporter) send(event wire.Event) { _ = r.stream.Send(event) }
 
+func (r reporter) sendSoon(event wire.Event) { _ = r.stream.SendSoon(event) }
+
 func (r reporter) StateStarted(chunk *compile.Chunk, number, total int) {
-	r.send(wire.Event{Started: &wire.StateStarted{Key: chunk.Key(), Number: number, Total: total}})
+	event := wire.Event{Started: &wire.StateStarted{Key: chunk.Key(), Number: number, Total: total}}
+	switch chunk.Module {
+	case "file", "user", "group", "ssh_auth":
+		r.sendSoon(event)
+	default: // which may cut the link at once, so the news of earlier states goes first
+		r.send(event)
+	}
 }
 
 func (r reporter) StateFinished(key string, result *value.Dict) {
-	r.send(wire.Event{Finished: &wire.StateFinished{Key: key, Result: wire.Value{Any: result}}})
+	event := wire.Event{Finished: &wire.StateFinished{Key: key, Result: wire.Value{Any: result}}}
+	if result.Get("result") == true && !value.Truth(result.Get("changes")) {
+		r.sendSoon(event)
+	} else {
+		r.send(event)
+	}
 }
 
 func (r reporter) log(level slog.Level, text string) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"time"
 
 	"github.com/fxamacker/cbor/v2"
 )
@@ -29,13 +30,37 @@ var (
 type Stream struct {
 	net.Conn
 	sending sync.Mutex
+	held    bytes.Buffer // what SendSoon has not yet written
 }
 
-// Send writes messages. It is safe for concurrent use.
+// SendSoon holds messages so long, or until there are so many bytes.
+const (
+	holdTime = 10 * time.Millisecond
+	holdSize = 64 << 10
+)
+
+// Send writes messages, after any that are held. It is safe for concurrent use.
 func (s *Stream) Send(messages ...any) error {
 	s.sending.Lock()
 	defer s.sending.Unlock()
+	if _, err := s.held.WriteTo(s); err != nil || len(messages) == 0 {
+		return err
+	}
 	return Write(s, messages...)
+}
+
+// SendSoon is Send for news that comes in bursts, and that costs more to write piece by piece than to make.
+func (s *Stream) SendSoon(message any) error {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	if s.held.Len() == 0 {
+		time.AfterFunc(holdTime, func() { _ = s.Send() }) // a lost link fails the next Send too
+	}
+	err := Write(&s.held, message)
+	if err == nil && s.held.Len() >= holdSize {
+		_, err = s.held.WriteTo(s)
+	}
+	return err
 }
 
 // Write writes messages to any byte stream.

@@ -37,6 +37,11 @@ intact() {
   [ $(wc -c <"$file") = "$size" ]
 }
 
+# OpenSSL uses the processor's own SHA-256, which is several times as fast.
+quickly_intact() {
+  [ "$(openssl dgst -sha256 -r <upload-$$ 2>/dev/null)" = "$sha256 *stdin" ]
+}
+
 cached() {
   enter "$1" && [ -f "$name" ] && [ -O "$name" ] && [ -x "$name" ] && intact "$name" cksum sha256sum
 }
@@ -80,7 +85,7 @@ upload() {
     gzip) receive "$length" | gzip -dc >upload-$$ ;;
     *) receive "$length" >upload-$$ ;;
   esac || { say unwritten $count "$PWD"; exit 1; }
-  intact upload-$$ sha256sum sha256 'shasum -a 256' cksum || { say damaged; exit 1; }
+  quickly_intact || intact upload-$$ sha256sum sha256 'shasum -a 256' cksum || { say damaged; exit 1; }
   mv -f upload-$$ "$name" || exit
   trap - EXIT HUP INT PIPE TERM
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Endpoint is an SSH server, and all that it takes to log in there.
@@ -84,10 +85,22 @@ func (e *Endpoint) String() string {
 }
 
 // Names go into ProxyCommand and ssh's arguments, so they may hold nothing that a shell or an option parser acts on.
-var (
-	validHost = regexp.MustCompile(`^[\pL\pN_:][\pL\pN_.:%+/=@~-]*$`)
-	validUser = regexp.MustCompile(`^[\pL\pN_#.][\pL\pN_.:%+/=@#\\ -]*\$?$`)
-)
+func validHost(name string) bool { return spelledWith(name, "_:", "_.:%+/=@~-") }
+func validUser(name string) bool {
+	return spelledWith(strings.TrimSuffix(name, "$"), "_#.", `_.:%+/=@#\ -`)
+}
+
+// spelledWith reports whether a name has only letters, digits, and the marks that may come first or later.
+func spelledWith(name, first, later string) bool {
+	marks := first
+	for _, r := range name {
+		if !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune(marks, r) {
+			return false
+		}
+		marks = later
+	}
+	return name != ""
+}
 
 // endpoint resolves one server. fallbackUser logs in when nothing names a user; depth counts the hops so far.
 func (r *Resolver) endpoint(ctx context.Context, f *Fields, fallbackUser string, depth int) (*Endpoint, options, error) {
@@ -141,9 +154,9 @@ func (e *Endpoint) validate() error {
 	switch _, _, err := net.SplitHostPort(e.Host); {
 	case err == nil:
 		return fmt.Errorf("the host %q has a port in it; give that in the field 'port'", e.Host)
-	case !validHost.MatchString(e.Host):
+	case !validHost(e.Host):
 		return fmt.Errorf("%q is not a host name or an address", e.Host)
-	case e.User != "" && !validUser.MatchString(e.User):
+	case e.User != "" && !validUser(e.User):
 		return fmt.Errorf("%q is not a user name", e.User)
 	case e.Port < 0 || e.Port > 65535:
 		return fmt.Errorf("the port %d is not between 1 and 65535", e.Port)

@@ -111,7 +111,7 @@ func (f *Fields) validate() error {
 		return errors.New("'type: command' needs a command, such as [docker, exec, -i, web1]")
 	case f.Type != Command && len(f.Command) > 0:
 		return errors.New("the field 'command' needs 'type: command'")
-	case f.SudoUser != "" && !validUser.MatchString(f.SudoUser):
+	case f.SudoUser != "" && !validUser(f.SudoUser):
 		return fmt.Errorf("the sudo_user %q is not a user name", f.SudoUser)
 	case f.Sudo && strings.ContainsAny(string(cmp.Or(f.SudoPassword, f.Password)), "\r\n"):
 		return errors.New("the password for sudo has a line break in it; in YAML, write it in quotes, not after | or >")
