@@ -59,7 +59,7 @@ usable() {
 }
 
 discard() {
-  rm -f upload-$$
+  rm -f upload-$$ upload-gz-$$
   rmdir "$PWD"
 } 2>/dev/null
 
@@ -67,7 +67,7 @@ prune() {
   for file in pinch-agent-* upload-*; do
     case $file in
       "$name" | *'*') ;;
-      upload-*) kill -0 "${file#*-}" 2>/dev/null || rm -f "$file" ;;
+      upload-*) kill -0 "${file##*-}" 2>/dev/null || rm -f "$file" ;;
       *) rm -f "$file" ;;
     esac
   done
@@ -82,7 +82,8 @@ upload() {
   if command -v gzip >/dev/null; then say send gzip "$name"; else say send plain "$name"; fi
   read -r format length || exit
   case $format in
-    gzip) receive "$length" | gzip -dc >upload-$$ ;;
+    # Not through a pipe: sshd is very slow to grow its buffer for a reader that lags.
+    gzip) receive "$length" >upload-gz-$$ && gzip -dc <upload-gz-$$ >upload-$$ && rm upload-gz-$$ ;;
     *) receive "$length" >upload-$$ ;;
   esac || { say unwritten $count "$PWD"; exit 1; }
   quickly_intact || intact upload-$$ sha256sum sha256 'shasum -a 256' cksum || { say damaged; exit 1; }
