@@ -58,9 +58,10 @@ func BenchmarkHosts(b *testing.B) {
 			s.roster(len(bed.Hosts))
 			s.pinch("*", "state.apply")
 			s.roster(hosts)
-			// Entries that share a host would otherwise meet each other's lock. --static holds every result, the worst case.
-			spent := s.pinch("*", "state.apply", "concurrent=True", "--static")
-			report(b, map[string]float64{"s": spent.elapsed.Seconds(), "controller-MB": spent.megabytes})
+			// Entries that share a host would otherwise meet each other's lock.
+			spent := s.pinch("*", "state.apply", "concurrent=True")
+			static := s.pinch("*", "state.apply", "concurrent=True", "--static")
+			report(b, map[string]float64{"s": spent.elapsed.Seconds(), "controller-MB": spent.megabytes, "static-MB": static.megabytes})
 		})
 	}
 }
