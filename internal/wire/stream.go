@@ -22,7 +22,7 @@ const (
 
 // The options are constants that are known to be valid.
 var (
-	encoding, _ = cbor.EncOptions{}.EncMode()
+	encoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode() // by default, times lose all below a second
 	decoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: maxItems}.DecMode()
 )
 

@@ -145,3 +145,12 @@ func TestSilentPeerEndsTheTunnel(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTimesKeepTheirPrecision(t *testing.T) {
+	var link bytes.Buffer
+	var got time.Time
+	sent := time.Unix(1_800_000_000, 123_456_789)
+	if err := errors.Join(Write(&link, sent), receive(&link, &got, maxMessage)); err != nil || !got.Equal(sent) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
