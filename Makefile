@@ -1,8 +1,13 @@
 PREFIX ?= /usr/local
-# The platforms whose agents pinch carries, as OS-ARCH.
-AGENTS ?= linux-amd64 linux-arm64
+# Every platform that has an agent, as OS-ARCH. `make agent-OS-ARCH` builds one, as bin/agents/OS-ARCH.
+PLATFORMS := linux-386 linux-amd64 linux-arm linux-arm64 linux-ppc64le linux-riscv64 linux-s390x \
+	windows-amd64 windows-arm64 freebsd-amd64 freebsd-arm64 darwin-amd64 darwin-arm64
+# Those whose agents pinch carries.
+AGENTS ?= linux-amd64 linux-arm64 windows-amd64
 PROVIDER_VERSION ?= 0.1.0
 
+# ARMv6 code runs on every later 32-bit ARM. Other processors ignore this.
+export GOARM := 6
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 PACKED := internal/control/agents/packed
 
