@@ -51,10 +51,14 @@ type Bed struct {
 // Require skips the test on a machine that cannot run hosts, or fails it there when CI is set.
 func Require(t testing.TB) {
 	t.Helper()
-	if _, err := os.Stat("/etc/debian_version"); err == nil && os.Geteuid() == 0 {
-		return
+	if _, err := os.Stat("/etc/debian_version"); err != nil || os.Geteuid() != 0 {
+		Unavailable(t, "test hosts need root on Debian or Ubuntu")
 	}
-	const why = "test hosts need root on Debian or Ubuntu"
+}
+
+// Unavailable skips a test for want of something, or fails it when CI is set.
+func Unavailable(t testing.TB, why string) {
+	t.Helper()
 	if os.Getenv("CI") != "" {
 		t.Fatal(why + ", and CI may not skip them")
 	}
