@@ -195,7 +195,7 @@ func (r *stubRun) upload(s *session, request string, progress func()) error {
 		if err != nil {
 			return err
 		}
-		s.sendLine(fmt.Sprint("gzip ", len(data)))
+		s.offer("gzip", int64(len(data)))
 		go s.feed(bytes.NewReader(data), progress)
 		return nil
 	}
@@ -203,10 +203,15 @@ func (r *stubRun) upload(s *session, request string, progress func()) error {
 	if err != nil {
 		return err
 	}
-	s.sendLine(fmt.Sprint("plain ", binary.Size))
+	s.offer("plain", binary.Size)
 	go func() {
 		defer program.Close()
 		s.feed(io.LimitReader(program, binary.Size), progress)
 	}()
 	return nil
+}
+
+// offer announces an upload, in a line of the length that the stub's read_offer expects.
+func (s *session) offer(format string, size int64) {
+	s.sendLine(fmt.Sprintf("%-5s %13d", format, size))
 }

@@ -15,7 +15,7 @@ func unamePattern(platform string) string {
 		"amd64":   {"x86_64", "amd64"},
 		"arm64":   {"aarch64", "arm64"},
 		"386":     {"i?86"},
-		"arm":     {"arm", "armv*"},
+		"arm":     {"arm", "armv[6-9]l"}, // built for ARMv6, and little-endian
 		"riscv64": {"riscv64", "riscv"},
 		"loong64": {"loongarch64"},
 	}[goarch]

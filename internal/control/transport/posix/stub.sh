@@ -73,6 +73,14 @@ prune() {
   done
 }
 
+# The line is 20 bytes long. FreeBSD's read takes a terminal for a file, and would swallow what follows.
+read_offer() {
+  [ -t 0 ] || { read -r format length; return; }
+  set -- $(dd bs=1 count=20 2>/dev/null)
+  format=$1 length=$2
+  [ $# = 2 ]
+}
+
 upload() {
   count=0
   each_place usable || { say homeless; exit 1; }
@@ -80,7 +88,7 @@ upload() {
   trap 'exit 1' HUP INT PIPE TERM
   prune
   if command -v gzip >/dev/null; then say send gzip "$name"; else say send plain "$name"; fi
-  read -r format length || exit
+  read_offer || exit
   case $format in
     # Not through a pipe: sshd is very slow to grow its buffer for a reader that lags.
     gzip) receive "$length" >upload-gz-$$ && gzip -dc <upload-gz-$$ >upload-$$ && rm upload-gz-$$ ;;
