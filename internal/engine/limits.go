@@ -7,10 +7,11 @@ import (
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
-// Limits lists the arguments of a Salt function that its Pinch twin does not take.
+// Limits lists the arguments of a Salt function that its Pinch twin does not take, and the platforms that it works on.
 type Limits struct {
 	Refused []string // an error unless None, False or empty
 	Ignored []string // known, and without effect
+	Only    Platforms
 }
 
 // Admit fails if the arguments ask for something that Pinch does not do.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -68,7 +69,7 @@ func (j *Job) CallState(ctx context.Context, chunk *compile.Chunk, react bool) *
 func (r *Registry) FindFunction(name string, others []string) (Function, error) {
 	function, ok := r.functions[name]
 	if !ok {
-		return function, missing{"the function '%s' is not available%s", name, r.FunctionNames, others}
+		return function, cmp.Or[error](r.elsewhere(name), missing{"the function '%s' is not available%s", name, r.FunctionNames, others})
 	}
 	return function, nil
 }
@@ -77,7 +78,7 @@ func (r *Registry) FindFunction(name string, others []string) (Function, error) 
 func (r *Registry) FindState(name string, others []string) (StateFunction, error) {
 	state, ok := r.states[name]
 	if !ok {
-		return state, missing{"the state function '%s' was not found%s", name, r.StateNames, others}
+		return state, cmp.Or[error](r.elsewhere(name), missing{"the state function '%s' was not found%s", name, r.StateNames, others})
 	}
 	return state, nil
 }

@@ -16,18 +16,20 @@ type Module struct {
 type Registry struct {
 	states    map[string]StateFunction
 	functions map[string]Function
+	platform  Platforms          // zero for all
+	foreign   map[string]Foreign // by the name of a module or a function
 }
 
 // NewRegistry returns a registry of the modules. A later definition replaces an earlier one.
 func NewRegistry(modules ...Module) *Registry {
-	r := &Registry{states: map[string]StateFunction{}, functions: map[string]Function{}}
+	r := &Registry{states: map[string]StateFunction{}, functions: map[string]Function{}, foreign: map[string]Foreign{}}
 	r.add(modules)
 	return r
 }
 
 // With returns a registry that also has these modules, whose definitions win.
 func (r *Registry) With(modules ...Module) *Registry {
-	wider := &Registry{states: maps.Clone(r.states), functions: maps.Clone(r.functions)}
+	wider := &Registry{states: maps.Clone(r.states), functions: maps.Clone(r.functions), platform: r.platform, foreign: maps.Clone(r.foreign)}
 	wider.add(modules)
 	return wider
 }
@@ -35,10 +37,14 @@ func (r *Registry) With(modules ...Module) *Registry {
 func (r *Registry) add(modules []Module) {
 	for _, module := range modules {
 		for _, state := range module.States {
-			r.states[module.Name+"."+state.Name] = state
+			if name := module.Name + "." + state.Name; r.admits(name, state.Limits) {
+				r.states[name] = state
+			}
 		}
 		for _, function := range module.Functions {
-			r.functions[module.Name+"."+function.Name] = function
+			if name := module.Name + "." + function.Name; r.admits(name, function.Limits) {
+				r.functions[name] = function
+			}
 		}
 	}
 }

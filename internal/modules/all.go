@@ -2,6 +2,7 @@
 package modules
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/pinch/pinch/internal/engine"
@@ -50,6 +51,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/postgres"
 	"github.com/pinch/pinch/internal/modules/publish"
 	"github.com/pinch/pinch/internal/modules/random"
+	"github.com/pinch/pinch/internal/modules/reg"
 	"github.com/pinch/pinch/internal/modules/saltcheck"
 	"github.com/pinch/pinch/internal/modules/saltutil"
 	"github.com/pinch/pinch/internal/modules/selinux"
@@ -69,70 +71,116 @@ import (
 	"github.com/pinch/pinch/internal/modules/user"
 )
 
-// Registry returns a registry of every built-in module.
+// Registry returns the built-in modules that work on this platform. The conditions are constants, so that the linker
+// drops the other modules from an agent.
 func Registry() *engine.Registry {
-	return engine.NewRegistry(
-		aliases.Module(),
-		aliases.States(),
-		iptables.Module(),
-		firewalld.Module(),
-		gem.Module(),
-		npm.Module(),
-		selinux.Module(),
-		blockdev.Module(),
-		hosts.Module(),
-		hosts.States(),
-		cron.Module(),
-		httpquery.Module(),
-		mount.Module(),
-		git.Module(),
+	modules := portable()
+	if runtime.GOOS == "windows" {
+		modules = append(modules, Windows()...)
+	} else {
+		modules = append(modules, unix()...)
+	}
+	if runtime.GOOS == "linux" {
+		modules = append(modules, linux()...)
+	}
+	return engine.NewRegistryFor(engine.Here(), foreign(), modules...)
+}
+
+// Catalog returns the modules of every platform, to be described rather than run. Where Windows has its own version of
+// a function, the platform chooses between them.
+func Catalog(platform engine.Platforms) *engine.Registry {
+	if platform == engine.Windows {
+		return engine.NewRegistry(slices.Concat(portable(), unix(), linux(), Windows())...)
+	}
+	return engine.NewRegistry(slices.Concat(Windows(), portable(), unix(), linux())...)
+}
+
+func portable() []engine.Module {
+	return append([]engine.Module{
 		archive.Module(),
-		ini.Module(),
-		locale.Module(),
-		kmod.Module(),
-		timezone.Module(),
-		sysctl.Module(),
-		alternatives.Module(),
-		debconf.Module(),
-		pkgrepo.Module(),
-		pkgrepo.PkgModule(),
+		cmd.Module(),
+		config.Module(),
 		cp.Module(),
+		defaults.Module(),
 		dig.Module(),
 		dnsutil.Module(),
 		environ.Module(),
+		event.Module(),
+		file.Module(),
+		git.Module(),
+		grains.Module(),
 		hashutil.Module(),
+		hosts.Module(),
+		hosts.States(),
+		httpquery.Module(),
+		ini.Module(),
+		log.Module(),
+		match.Module(),
+		mine.Module(),
+		module.Module(),
 		network.Module(),
+		pillar.Module(),
+		publish.Module(),
 		random.Module(),
 		saltcheck.Module(),
 		saltutil.Module(),
-		sys.Module(),
-		knownhosts.Module(),
-		sshauth.Module(),
-		ssh.Module(),
-		service.Module(),
-		config.Module(),
-		defaults.Module(),
-		grains.Module(),
-		log.Module(),
-		match.Module(),
-		pillar.Module(),
 		slsutil.Module(),
-		shadow.Module(),
-		group.Module(),
-		user.Module(),
-		pkg.Module(),
-		cmd.Module(),
-		file.Module(),
-		event.Module(),
-		mine.Module(),
-		publish.Module(),
-		system.Module(),
+		ssh.Module(),
+		sshauth.Module(),
 		state.Module(),
-		test.Module(),
-		module.Module(),
 		stateconf.Module(),
 		status.Module(),
+		sys.Module(),
+		test.Module(),
+	}, pip.Modules()...)
+}
+
+func unix() []engine.Module {
+	return limit(engine.Unix, slices.Concat(postgres.Modules(), mysql.Modules(), []engine.Module{
+		aliases.Module(),
+		aliases.States(),
+		cron.Module(),
 		disk.Module(),
-	// one module a line
-	).With(slices.Concat(postgres.Modules(), mysql.Modules(), pip.Modules(), apache.Modules())...)
+		gem.Module(),
+		group.Module(),
+		knownhosts.Module(),
+		npm.Module(),
+		pkg.Module(),
+		service.Module(),
+		shadow.Module(),
+		system.Module(),
+		user.Module(),
+	}))
+}
+
+func linux() []engine.Module {
+	return limit(engine.Linux, append([]engine.Module{
+		alternatives.Module(),
+		blockdev.Module(),
+		debconf.Module(),
+		firewalld.Module(),
+		iptables.Module(),
+		kmod.Module(),
+		locale.Module(),
+		mount.Module(),
+		pkgrepo.Module(),
+		pkgrepo.PkgModule(),
+		selinux.Module(),
+		sysctl.Module(),
+		timezone.Module(),
+	}, apache.Modules()...))
+}
+
+// Windows returns the modules that only Windows has, and its own versions of others.
+func Windows() []engine.Module {
+	return limit(engine.Windows, []engine.Module{
+		reg.Module(),
+	})
+}
+
+func limit(platforms engine.Platforms, modules []engine.Module) []engine.Module {
+	for i, module := range modules {
+		modules[i] = module.On(platforms)
+	}
+	return modules
 }

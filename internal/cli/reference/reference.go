@@ -44,6 +44,7 @@ type Entry struct {
 	Pure          bool     `json:"pure,omitempty"`
 	Watches       bool     `json:"watches,omitempty"`
 	Orchestration bool     `json:"orchestration,omitempty"` // hosts do not have it
+	Platforms     string   `json:"platforms,omitempty"`     // empty for all
 }
 
 // Arg is an argument. The name "*" stands for further positional ones, and "**" for further named ones.
@@ -144,6 +145,7 @@ func (e Entry) Notes() []string {
 		}
 	}
 	add(e.Orchestration, "Only an orchestration has it.")
+	add(e.Platforms != "", "It works on "+e.Platforms+".")
 	add(e.Watches, "It reacts to watch and listen.")
 	add(e.Pure, "It needs no live host, so `pinch lint` can call it.")
 	add(len(e.Refused) > 0, "Not supported, and an error if set: `"+strings.Join(e.Refused, "`, `")+"`.")

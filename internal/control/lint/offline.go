@@ -13,6 +13,7 @@ import (
 	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules"
 )
 
 // need is something that only a real run can get. As an error, it ends a rendering at the place that asked.
@@ -22,15 +23,16 @@ func (n need) Error() string { return string(n) }
 
 // offline stands in for all that a host would answer.
 type offline struct {
-	grains  *value.Dict
-	unknown []string // the grains that the host may have, and that are neither cached nor given
+	grains   *value.Dict
+	platform engine.Platforms // zero if the grains do not tell
+	unknown  []string         // the grains that the host may have, and that are neither cached nor given
 	// strict ends a rendering at the first need. Otherwise each gets None (with mapping, a call gets {}), and is listed in needs.
 	strict, mapping bool
 	needs           []need
 }
 
 func newOffline(grains *value.Dict) *offline {
-	return &offline{grains: grains, unknown: unknownGrains(grains)}
+	return &offline{grains: grains, platform: engine.PlatformOf(grains.Text("kernel")), unknown: unknownGrains(grains)}
 }
 
 // insist has the next need fail. It is for templates alone, which catch what a grain raises.
@@ -69,14 +71,15 @@ func (o *offline) raise(needed need) {
 // confine returns a copy of a job that can neither look at this machine nor run the tree's own code.
 func (o *offline) confine(job *engine.Job) *engine.Job {
 	var standIns []engine.Module
-	for _, name := range job.Registry.FunctionNames() {
-		if function, _ := job.Registry.Function(name); !function.Pure {
+	catalog := modules.Catalog(o.platform)
+	for _, name := range catalog.FunctionNames() {
+		if function, _ := catalog.Function(name); !function.Pure {
 			module, _, _ := strings.Cut(name, ".")
 			standIns = append(standIns, engine.Module{Name: module, Functions: []engine.Function{o.standIn(name, function)}})
 		}
 	}
 	confined := *job
-	confined.Registry = job.Registry.With(standIns...)
+	confined.Registry = catalog.With(standIns...)
 	confined.Stages = maps.Clone(job.Stages)
 	if confined.Stages == nil {
 		confined.Stages = map[string]render.Stage{}
@@ -89,7 +92,10 @@ func (o *offline) confine(job *engine.Job) *engine.Job {
 
 func (o *offline) standIn(name string, function engine.Function) engine.Function {
 	original := function.Call
-	if function.Offered != nil {
+	switch {
+	case !function.Only.Allows(o.platform):
+		function.Offered = func(context.Context, *engine.Job) bool { return false }
+	case function.Offered != nil || o.platform == 0 && !function.Only.Allows(engine.Linux):
 		function.Offered = func(context.Context, *engine.Job) bool {
 			o.raise(need(name + ", which only some hosts have"))
 			return true

@@ -15,7 +15,7 @@ import (
 func Module() engine.Module {
 	return engine.Module{Name: "disk", Functions: []engine.Function{
 		engine.Func("usage", usage),
-		engine.Func("inodeusage", inodeUsage),
+		engine.Func("inodeusage", inodeUsage).On(engine.Linux),
 		engine.Func("percent", percent),
 	}}
 }

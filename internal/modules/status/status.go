@@ -20,11 +20,11 @@ func Module() engine.Module {
 	return engine.Module{Name: "status", Functions: []engine.Function{
 		engine.Func("time", now),
 		engine.Func("nproc", processors),
-		engine.Func("uptime", uptime),
-		engine.Func("loadavg", loadAverage),
-		engine.Func("meminfo", memory),
-		engine.Func("cpuinfo", processor),
-		engine.Func("version", kernelVersion),
+		engine.Func("uptime", uptime).On(engine.Linux),
+		engine.Func("loadavg", loadAverage).On(engine.Linux),
+		engine.Func("meminfo", memory).On(engine.Linux),
+		engine.Func("cpuinfo", processor).On(engine.Linux),
+		engine.Func("version", kernelVersion).On(engine.Linux),
 	}}
 }
 

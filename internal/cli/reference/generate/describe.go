@@ -28,11 +28,12 @@ type describer struct {
 	sources *sources
 	modules map[string]*reference.Module
 	homes   map[string][]string // for each module, the Go package of each entry
+	prefix  string              // goes before the name of a module
 }
 
 func describeAll(checkout string) (reference.Reference, error) {
 	d := describer{sources: newSources(checkout), modules: map[string]*reference.Module{}, homes: map[string][]string{}}
-	d.addRegistry(modules.Registry(), reference.Function, false)
+	d.addHosts()
 	d.addRegistry(engine.NewRegistry(orchestrate.Modules()...), reference.Function, true)
 	d.addRegistry(engine.NewRegistry(orchestrate.Runners()...), reference.Runner, false)
 	var all reference.Reference
@@ -42,6 +43,20 @@ func describeAll(checkout string) (reference.Reference, error) {
 		all = append(all, *module)
 	}
 	return all, d.sources.failure
+}
+
+// addHosts gives Windows' version of a module a page of its own, named as in Salt's manual.
+func (d describer) addHosts() {
+	d.addRegistry(modules.Catalog(engine.Linux), reference.Function, false)
+	for _, module := range modules.Windows() {
+		described := d.modules[module.Name]
+		described.Entries = slices.DeleteFunc(described.Entries, func(e reference.Entry) bool { return e.Platforms == engine.Windows.String() })
+		d.prefix = ""
+		if len(described.Entries) > 0 {
+			d.prefix = "win_"
+		}
+		d.addRegistry(engine.NewRegistry(module), reference.Function, false)
+	}
 }
 
 func commonest(items []string) string {
@@ -69,7 +84,7 @@ func (d describer) addRegistry(registry *engine.Registry, functionKind reference
 
 func (d describer) add(home declaration, args reflect.Type, limits engine.Limits, entry reference.Entry) {
 	entry.Text = prose(home.comment, home.name)
-	entry.Refused, entry.Ignored = limits.Refused, limits.Ignored
+	entry.Refused, entry.Ignored, entry.Platforms = limits.Refused, limits.Ignored, limits.Only.String()
 	signature := bind.SignatureOf(args)
 	params := slices.Clone(signature.Params)
 	for _, rest := range []*bind.Param{signature.Variadic, signature.Extra} {
@@ -83,7 +98,7 @@ func (d describer) add(home declaration, args reflect.Type, limits engine.Limits
 		entry.Arguments = append(entry.Arguments, argument(param, d.sources.fieldComment(home, args, param.Field.Index)))
 	}
 
-	name, _, _ := strings.Cut(entry.Name, ".")
+	name, _, _ := strings.Cut(d.prefix+entry.Name, ".")
 	if d.modules[name] == nil {
 		d.modules[name] = &reference.Module{Name: name}
 	}
