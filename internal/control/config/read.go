@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/data"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/lang/yaml"
@@ -119,7 +119,7 @@ func (c *Config) readMapping(path string) (*value.Dict, error) {
 }
 
 // misread finds, in a YAML error, a value that was taken for a tag or an alias because it starts with ! or *.
-var misread = regexp.MustCompile(`(the tag|unknown anchor) [!']\S*`)
+var misread = lazy.Regexp(`(the tag|unknown anchor) [!']\S*`)
 
 // Unquoted drops from an error what it quotes of a file that may hold passwords.
 func Unquoted(err error) error {
@@ -128,8 +128,8 @@ func Unquoted(err error) error {
 		return err
 	}
 	cause := located.Err
-	if text := cause.Error(); misread.MatchString(text) {
-		cause = errors.New(misread.ReplaceAllString(text, "$1"))
+	if text := cause.Error(); misread().MatchString(text) {
+		cause = errors.New(misread().ReplaceAllString(text, "$1"))
 	}
 	return &source.Error{Pos: located.Pos, Err: cause, Chain: located.Chain}
 }

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/pinch/pinch/internal/control/roster"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/match"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/mine"
@@ -106,7 +106,7 @@ func (v *view) mineFunctions(host roster.Host, pillar *value.Dict) *value.Dict {
 }
 
 // factTerm finds the terms of a compound target that are not about IDs, with the first part of their key.
-var factTerm = regexp.MustCompile(`([GPIJS])[^@\s]?@([\w-]*)`)
+var factTerm = lazy.Regexp(`([GPIJS])[^@\s]?@([\w-]*)`)
 
 // needsFacts reports whether matching a target takes more than the roster knows.
 func (v *view) needsFacts(kind string, target any) bool {
@@ -123,7 +123,7 @@ func (v *view) needsFacts(kind string, target any) bool {
 	default:
 		return true
 	}
-	return slices.ContainsFunc(factTerm.FindAllStringSubmatch(text, -1), func(term []string) bool {
+	return slices.ContainsFunc(factTerm().FindAllStringSubmatch(text, -1), func(term []string) bool {
 		return !strings.Contains("GP", term[1]) || term[2] != "id" && !v.ownGrains.Has(term[2])
 	})
 }

@@ -1,10 +1,10 @@
 package jobs
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -47,10 +47,10 @@ func withoutInlinePillar(v any) any {
 }
 
 // pillarReader finds the names of the functions that return pillar. Those of config look there after the options and grains.
-var pillarReader = regexp.MustCompile(`pillar\.|config\.(get|option|merge)\b`)
+var pillarReader = lazy.Regexp(`pillar\.|config\.(get|option|merge)\b`)
 
 func isPillar(function string) bool {
-	found := pillarReader.FindStringIndex(function)
+	found := pillarReader().FindStringIndex(function)
 	return found != nil && found[0] == 0
 }
 
@@ -65,7 +65,7 @@ func (job Job) returnsPillar() bool {
 	if !relays(function) {
 		return isPillar(function)
 	}
-	return pillarReader.MatchString(value.Repr(value.Tuple{value.Tuple(job.Args.Positional), job.Args.Named.Get("fun")}))
+	return pillarReader().MatchString(value.Repr(value.Tuple{value.Tuple(job.Args.Positional), job.Args.Named.Get("fun")}))
 }
 
 // storedReturn returns what a record keeps of a host's return.

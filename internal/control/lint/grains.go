@@ -3,10 +3,10 @@ package lint
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/pyre"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -69,11 +69,11 @@ func unknownGrains(known *value.Dict) []string {
 }
 
 // grainRead is a template's use of a grain by name, such as grains.role or salt['grains.get']('role').
-var grainRead = regexp.MustCompile(`\bgrains(?:\[|\.(?:get|item|fetch|has_value|equals)(?:['"]\])?\()\s*['"]([\w-]+)|(?:^|[^\w'".])grains\.(\w+)\b(?:[^(]|$)`)
+var grainRead = lazy.Regexp(`\bgrains(?:\[|\.(?:get|item|fetch|has_value|equals)(?:['"]\])?\()\s*['"]([\w-]+)|(?:^|[^\w'".])grains\.(\w+)\b(?:[^(]|$)`)
 
 // grainsNamed returns the grains that some template text reads by name.
 func grainsNamed(text string) (names []string) {
-	for _, found := range grainRead.FindAllStringSubmatch(text, -1) {
+	for _, found := range grainRead().FindAllStringSubmatch(text, -1) {
 		names = append(names, found[1]+found[2])
 	}
 	return names
@@ -81,7 +81,7 @@ func grainsNamed(text string) (names []string) {
 
 // suspect has the grains that a template insists on count as unknown, for a host that may have some of its own.
 func (o *offline) suspect(text string) {
-	for _, found := range grainRead.FindAllStringSubmatch(text, -1) {
+	for _, found := range grainRead().FindAllStringSubmatch(text, -1) {
 		if name := found[1] + found[2]; !strings.Contains(found[0], "(") && !o.grains.Has(name) && !slices.Contains(o.unknown, name) {
 			o.unknown = append(o.unknown, name)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/control/pillar"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/match"
 	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/source"
@@ -76,7 +77,7 @@ func (c *checker) reportPillarFault(compiled pillar.Result, fault error, needs [
 }
 
 // statement is a Jinja statement that can choose what a pillar file holds.
-var statement = regexp.MustCompile(`(?s)\{%[-+]?\s*(?:if|elif|for|set|include|import\w*|from)\b.*?%\}`)
+var statement = lazy.Regexp(`(?s)\{%[-+]?\s*(?:if|elif|for|set|include|import\w*|from)\b.*?%\}`)
 
 // checkClaims warns where a host could get pillar that is not its own by lying about a grain.
 func (c *checker) checkClaims(compiled pillar.Result) {
@@ -96,7 +97,7 @@ func (c *checker) checkClaims(compiled pillar.Result) {
 	}
 	for _, file := range compiled.Files {
 		text := string(file.Text)
-		for _, at := range statement.FindAllStringIndex(text, -1) {
+		for _, at := range statement().FindAllStringIndex(text, -1) {
 			warn(file.Env, source.Pos{File: file.Path, Line: lineAt(text, at[0])}, "this template chooses pillar", grainsNamed(text[at[0]:at[1]]))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/lang/jinja/syntax"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -80,9 +81,9 @@ func (c *checker) renderGuessing(ctx context.Context, file render.File, attempt 
 	case isMalformed(err):
 		c.reportIn(c.Config.FileRoots, file.Env, Error, kindRender, err)
 	case file.SLS == "" || placed.Pos.File != file.Path:
-	case lacking.MatchString(placed.Err.Error()) && !c.custom.MayGiveFunction(firstQuoted(err.Error()), false):
+	case lacking().MatchString(placed.Err.Error()) && !c.custom.MayGiveFunction(firstQuoted(err.Error()), false):
 		severity := Error
-		if branching.MatchString(text) && !strings.Contains(placed.Err.Error(), "did you mean") {
+		if branching().MatchString(text) && !strings.Contains(placed.Err.Error(), "did you mean") {
 			severity = Unknown
 		}
 		c.reportIn(c.Config.FileRoots, file.Env, severity, kindUnsupported, err)
@@ -93,13 +94,13 @@ func (c *checker) renderGuessing(ctx context.Context, file render.File, attempt 
 }
 
 var (
-	branching = regexp.MustCompile(`\{%[-+]?\s*if\b`)
-	undefined = regexp.MustCompile(`^'(\w+)' is undefined`)
+	branching = lazy.Regexp(`\{%[-+]?\s*if\b`)
+	undefined = lazy.Regexp(`^'(\w+)' is undefined`)
 )
 
 // isNeverSet reports whether a fault is about a variable that no statement of the file could give a value.
 func isNeverSet(text string, fault *source.Error) bool {
-	found := undefined.FindStringSubmatch(fault.Err.Error())
+	found := undefined().FindStringSubmatch(fault.Err.Error())
 	return found != nil && !regexp.MustCompile(`\{%[-+]?\s*(?:set|for|with|macro|call|from|import|load)[^%]*\b`+found[1]+`\b`).MatchString(text)
 }
 
@@ -129,7 +130,7 @@ func isMalformed(err error) bool {
 	return malformed
 }
 
-var lacking = regexp.MustCompile(`the (function|module|renderer|template engine|argument) '[^']*' is not (available|supported)`)
+var lacking = lazy.Regexp(`the (function|module|renderer|template engine|argument) '[^']*' is not (available|supported)`)
 
 // judge says what a fault in rendering amounts to.
 func (c *checker) judge(err error) (Severity, Kind, error) {
@@ -144,7 +145,7 @@ func (c *checker) judge(err error) (Severity, Kind, error) {
 			kind = kindCustom
 		}
 		return Unknown, kind, &source.Error{Pos: placed.Pos, Err: fmt.Errorf("this depends on %s", needed)}
-	case lacking.MatchString(placed.Err.Error()):
+	case lacking().MatchString(placed.Err.Error()):
 		return Error, kindUnsupported, err
 	case c.vaguePillar && !isMalformed(err) && strings.Contains(placed.Excerpt, "pillar"):
 		return Unknown, kindLive, source.Errorf(placed.Pos, "with the pillar that could be compiled, %w", placed.Err)

@@ -67,7 +67,7 @@ func (s state) lacks(pos source.Pos, what, name string, known []string) {
 		return
 	}
 	hint := source.DidYouMean(name, known)
-	if s.file.doubtful && misspelling(name, known) == "" && branching.MatchString(s.file.text) {
+	if s.file.doubtful && misspelling(name, known) == "" && branching().MatchString(s.file.text) {
 		s.flag(Unknown, kindUnsupported, pos, "the %s '%s' is not available, and this host may or may not get it%s", what, name, hint)
 	} else {
 		s.flag(Error, kindUnsupported, pos, "the %s '%s' is not available%s", what, name, hint)

@@ -7,24 +7,25 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/lang/compile"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/pyre"
 )
 
 // These read the text of a file that could not be rendered, to bound what it may declare.
 var (
-	expression = regexp.MustCompile(`\{\{.*?\}\}`)
+	expression = lazy.Regexp(`\{\{.*?\}\}`)
 	// declaring is a line that may give an ID or a name.
-	declaring = regexp.MustCompile(`(?m)^ *([^\s#-].*?):\s*(?:#.*|\w+\.\w+\s*|\{.*)?$|^\s+- names?: +(.+?)\s*$`)
-	listItem  = regexp.MustCompile(`(?m)^\s*- +(.+?):?\s*$`)
+	declaring = lazy.Regexp(`(?m)^ *([^\s#-].*?):\s*(?:#.*|\w+\.\w+\s*|\{.*)?$|^\s+- names?: +(.+?)\s*$`)
+	listItem  = lazy.Regexp(`(?m)^\s*- +(.+?):?\s*$`)
 	// including is an include with its items, and the Jinja and comments among them.
-	including = regexp.MustCompile(`(?m)^include:(.*)((?:\n(?:[ \t#-].*|\{[%#].*|\r?))*)`)
+	including = lazy.Regexp(`(?m)^include:(.*)((?:\n(?:[ \t#-].*|\{[%#].*|\r?))*)`)
 	// borrowing brings in states that are written in another file.
-	borrowing = regexp.MustCompile(`(?m)\{%-?\s*(?:include|call)\b|^\{\{[^:]*\}\}\s*$`)
+	borrowing = lazy.Regexp(`(?m)\{%-?\s*(?:include|call)\b|^\{\{[^:]*\}\}\s*$`)
 )
 
 // pattern returns a glob of all that some YAML with Jinja in it could render as.
 func pattern(written string) string {
-	return expression.ReplaceAllString(strings.Trim(written, "'\" \r"), "*")
+	return expression().ReplaceAllString(strings.Trim(written, "'\" \r"), "*")
 }
 
 // findUnseen lists the doubtful files, and those that they may include on the live host.
@@ -53,9 +54,9 @@ func (c *checker) findUnseen(ctx context.Context, library *compile.Library) {
 
 // includes returns globs of the SLS names under the file's include.
 func (s *sls) includes() (patterns []string) {
-	for _, block := range including.FindAllStringSubmatch(s.text, -1) {
+	for _, block := range including().FindAllStringSubmatch(s.text, -1) {
 		written := strings.Split(strings.Trim(block[1], "[] \r"), ",")
-		for _, item := range listItem.FindAllStringSubmatch(block[2], -1) {
+		for _, item := range listItem().FindAllStringSubmatch(block[2], -1) {
 			written = append(written, item[1])
 		}
 		for _, name := range written {
@@ -77,16 +78,16 @@ func (s *sls) mayDeclare(ref compile.Ref) bool {
 	switch {
 	case ref.Module == "sls":
 		return pyre.Fnmatch(ref.Name, s.name)
-	case borrowing.MatchString(s.text):
+	case borrowing().MatchString(s.text):
 		return true
 	case !ref.Bare() && !regexp.MustCompile(`\b`+regexp.QuoteMeta(ref.Module)+`[.:'"]`).MatchString(s.text):
 		return false
 	case strings.HasPrefix(s.text, "#!py"):
 		return true
 	}
-	candidates := declaring.FindAllStringSubmatch(s.text, -1)
+	candidates := declaring().FindAllStringSubmatch(s.text, -1)
 	if strings.Contains(s.text, "- names:") {
-		candidates = append(candidates, listItem.FindAllStringSubmatch(s.text, -1)...)
+		candidates = append(candidates, listItem().FindAllStringSubmatch(s.text, -1)...)
 	}
 	return slices.ContainsFunc(candidates, func(found []string) bool {
 		written := pattern(strings.Join(found[1:], ""))

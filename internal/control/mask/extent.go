@@ -1,14 +1,14 @@
 package mask
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/source"
 )
 
 // fold is what YAML puts for a space when it wraps a long value, with the margin of a diff or of an error's excerpt.
-var fold = regexp.MustCompile(`^\\?\n(?: +\| +\^\n)?(?:[> ] +\d+ \||[-+])? *(?:\\ )?`)
+var fold = lazy.Regexp(`^\\?\n(?: +\| +\^\n)?(?:[> ] +\d+ \||[-+])? *(?:\\ )?`)
 
 // startOf returns the first bytes of text, up to where a fold could be.
 func startOf(text string) string {
@@ -28,8 +28,8 @@ func extent(text, secret string) int {
 			at++
 		case strings.HasPrefix(rest, source.Cut):
 			return at
-		case secret[i] == ' ' && fold.MatchString(rest):
-			at += len(fold.FindString(rest))
+		case secret[i] == ' ' && fold().MatchString(rest):
+			at += len(fold().FindString(rest))
 		default:
 			return 0
 		}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/lang/data"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/pyre"
 	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -24,7 +24,7 @@ type secrets struct {
 	unparsed []string
 }
 
-var yamlEscape = regexp.MustCompile(`\\(x..|u.{4}|U.{8}|.)`)
+var yamlEscape = lazy.Regexp(`\\(x..|u.{4}|U.{8}|.)`)
 
 // addParsed adds the values that a file's decrypted text turned into.
 func (s *secrets) addParsed(parsed any) {
@@ -33,7 +33,7 @@ func (s *secrets) addParsed(parsed any) {
 	}
 	// YAML may fold, indent and unescape a value, so compare only letters and digits, with and without those of escapes.
 	written := strings.Join(s.unparsed, "")
-	plain := essence(written) + " " + essence(yamlEscape.ReplaceAllString(written, ""))
+	plain := essence(written) + " " + essence(yamlEscape().ReplaceAllString(written, ""))
 	for _, leaf := range leaves(parsed, 0) {
 		firstLine, _, _ := strings.Cut(strings.TrimSpace(leaf), "\n")
 		if strings.Contains(plain, essence(firstLine)) {

@@ -3,15 +3,15 @@ package roster
 import (
 	"context"
 	"net"
-	"regexp"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 // keyType matches the second word of a line. In the oldest files that is a number of bits.
-var keyType = regexp.MustCompile(`^(?:(?:ssh|ecdsa|sk|rsa|x509v3|webauthn)-\S+|\d+)$`)
+var keyType = lazy.Regexp(`^(?:(?:ssh|ecdsa|sk|rsa|x509v3|webauthn)-\S+|\d+)$`)
 
 func readKnownHosts(_ context.Context, from Source) (*Inventory, error) {
 	path := from.path("ssh_known_hosts_file", "~/.ssh/known_hosts")
@@ -31,7 +31,7 @@ func parseKnownHosts(path, text string) ([]Host, error) {
 		if len(words) == 0 || strings.ContainsAny(words[0][:1], "#@|") { // a comment, a marker or a hashed name
 			continue
 		}
-		if len(words) < 3 || !keyType.MatchString(words[1]) {
+		if len(words) < 3 || !keyType().MatchString(words[1]) {
 			return nil, source.Errorf(pos, "expected a host's names, a type of key and the key, with spaces between them")
 		}
 		for name := range strings.SplitSeq(words[0], ",") {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -18,7 +18,7 @@ type pythonModule struct {
 	source []byte
 }
 
-var definesTargets = regexp.MustCompile(`(?m)^def targets\(`)
+var definesTargets = lazy.Regexp(`(?m)^def targets\(`)
 
 // asPythonModule reports false for any other file, which may be a program.
 func asPythonModule(path string) (pythonModule, bool) {
@@ -26,7 +26,7 @@ func asPythonModule(path string) (pythonModule, bool) {
 		return pythonModule{}, false
 	}
 	text, _ := os.ReadFile(path) // reading it as a program reports the fault
-	return pythonModule{path, text}, definesTargets.Match(text)
+	return pythonModule{path, text}, definesTargets().Match(text)
 }
 
 func (p pythonModule) read(ctx context.Context, from Source) (*Inventory, error) {

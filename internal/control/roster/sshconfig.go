@@ -4,11 +4,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/control/config"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/pyre"
 	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/lang/source"
@@ -19,8 +19,8 @@ import (
 const maxIncludeDepth = 16
 
 var (
-	sshDirective = regexp.MustCompile(`(?i)^\s*(host|match|include)(?:\s*=|\s|$)(.*)`)
-	sshComment   = regexp.MustCompile(`(?:^|\s)#.*`)
+	sshDirective = lazy.Regexp(`(?i)^\s*(host|match|include)(?:\s*=|\s|$)(.*)`)
+	sshComment   = lazy.Regexp(`(?:^|\s)#.*`)
 )
 
 // readSSHConfig only lists the names. The transport asks ssh what the configuration says of each.
@@ -45,7 +45,7 @@ type sshConfig struct {
 func (c *sshConfig) parse(path, text string, outer [][]string) error {
 	block := []string{"*"}
 	for i, line := range strings.Split(text, "\n") {
-		parts, pos := sshDirective.FindStringSubmatch(line), source.Pos{File: path, Line: i + 1}
+		parts, pos := sshDirective().FindStringSubmatch(line), source.Pos{File: path, Line: i + 1}
 		if parts == nil {
 			continue
 		}
@@ -54,7 +54,7 @@ func (c *sshConfig) parse(path, text string, outer [][]string) error {
 			block = []string{"*"}
 			continue
 		}
-		words, err := shell.Split(sshComment.ReplaceAllString(parts[2], ""))
+		words, err := shell.Split(sshComment().ReplaceAllString(parts[2], ""))
 		switch {
 		case err != nil:
 			return source.Errorf(pos, "%w", err)

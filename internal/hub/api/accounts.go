@@ -10,19 +10,19 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/pinch/pinch/internal/control/hubclient"
 	"github.com/pinch/pinch/internal/hub"
 	"github.com/pinch/pinch/internal/hub/store"
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // maxSessions is how many one user can have. One more ends the oldest.
 const maxSessions = 100
 
-var userName = regexp.MustCompile(`^\w[\w.@-]{0,63}$`)
+var userName = lazy.Regexp(`^\w[\w.@-]{0,63}$`)
 
 // account is stored under the user's name.
 type account struct {
@@ -65,7 +65,7 @@ func newSecret() string {
 func hashOf(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
 
 func (a *accounts) AddUser(ctx context.Context, user hubclient.User) (string, error) {
-	if !userName.MatchString(user.Name) {
+	if !userName().MatchString(user.Name) {
 		return "", fmt.Errorf("a user's name is up to 64 letters, digits and . _ @ -, not '%s'", user.Name)
 	}
 	secret := newSecret()

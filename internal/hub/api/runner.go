@@ -4,17 +4,17 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"regexp"
 	"slices"
 
 	"github.com/pinch/pinch/internal/control/fleet"
 	"github.com/pinch/pinch/internal/control/hubclient"
 	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 // slsName keeps a name from climbing out of what a glob allows.
-var slsName = regexp.MustCompile(`^[\w-]+([./][\w-]+)*$`)
+var slsName = lazy.Regexp(`^[\w-]+([./][\w-]+)*$`)
 
 // checkRunner lets through only the runners whose arguments cannot run code on the hub, as those of salt.cmd do.
 func (s scoped) checkRunner(function string, args value.Args) error {
@@ -48,7 +48,7 @@ func (s scoped) checkOrchestration(args value.Args) error {
 		return s.refuse("orchestrate without naming an SLS file")
 	}
 	if i := slices.IndexFunc(given.Names, func(name string) bool {
-		return !slsName.MatchString(name) || !matchesAny(s.scope.Orchestrations, name)
+		return !slsName().MatchString(name) || !matchesAny(s.scope.Orchestrations, name)
 	}); i >= 0 {
 		return s.refuse("run the orchestration '%s'", given.Names[i])
 	}

@@ -7,21 +7,21 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/control/hubclient"
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/match"
 	"github.com/pinch/pinch/internal/lang/pyre"
 )
 
 var (
-	functionName = regexp.MustCompile(`^[\w-]+\.\w+$`)
+	functionName = lazy.Regexp(`^[\w-]+\.\w+$`)
 	// probingTerm matches a word of a compound target that would test pillar, or ask the range server.
-	probingTerm = regexp.MustCompile(`^([IJ].?|R)@`)
+	probingTerm = lazy.Regexp(`^([IJ].?|R)@`)
 )
 
 // scoped is the hub as one user may see it. Handlers are given nothing else, so all of a scope is enforced here.
@@ -64,7 +64,7 @@ func (s scoped) checkTarget(target roster.Target) error {
 		return s.refuse("refresh every host's grains")
 	case !slices.Contains([]string{"glob", "list", "pcre", "grain", "grain_pcre", "nodegroup", "compound"}, kind):
 		return s.refuse("use a target of the type '%s'", kind)
-	case kind == "compound" && slices.ContainsFunc(strings.Fields(target.Expr), probingTerm.MatchString):
+	case kind == "compound" && slices.ContainsFunc(strings.Fields(target.Expr), probingTerm().MatchString):
 		return s.refuse("target by pillar or range")
 	case kind == "list":
 		named = bind.SplitCommas(target.Expr)
@@ -90,7 +90,7 @@ func (s scoped) conceal(err error) error {
 
 func (s scoped) Submit(ctx context.Context, request hubclient.Request) (run hubclient.Run, updates iter.Seq2[hubclient.Update, error], err error) {
 	function := cmp.Or(request.Function, rawShell)
-	if !functionName.MatchString(function) {
+	if !functionName().MatchString(function) {
 		return run, nil, fmt.Errorf("'%.100s' is not a function such as test.ping", function)
 	}
 	// The caller may slow a job down, but the hub's own limit stays.

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/pytime"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -44,13 +44,13 @@ func toBool(v any) bool {
 
 // The forms that Python's int() and float() read.
 var (
-	hexForm     = regexp.MustCompile(`^\s*[-+]?(?:0[xX]_?)?[[:xdigit:]]+(?:_[[:xdigit:]]+)*\s*$`)
-	decimalForm = regexp.MustCompile(`(?i)^[-+]?(?:(?:\d+(?:_\d+)*|\.)+(?:e[-+]?\d+)?|inf|infinity|nan)$`)
+	hexForm     = lazy.Regexp(`^\s*[-+]?(?:0[xX]_?)?[[:xdigit:]]+(?:_[[:xdigit:]]+)*\s*$`)
+	decimalForm = lazy.Regexp(`(?i)^[-+]?(?:(?:\d+(?:_\d+)*|\.)+(?:e[-+]?\d+)?|inf|infinity|nan)$`)
 )
 
 func isHex(v any) bool {
 	digits, ok := v.(string)
-	return ok && hexForm.MatchString(digits)
+	return ok && hexForm().MatchString(digits)
 }
 
 func toNumber(v any) (any, error) {
@@ -70,7 +70,7 @@ func toNumber(v any) (any, error) {
 // parseNumber returns the int or float that some text spells, or else the text.
 func parseNumber(spelled string) any {
 	digits := strings.TrimSpace(spelled)
-	if !decimalForm.MatchString(digits) {
+	if !decimalForm().MatchString(digits) {
 		return spelled
 	}
 	digits = strings.ReplaceAll(digits, "_", "")
@@ -91,7 +91,7 @@ type sizeArgs struct {
 	Metric      bool   `arg:"handle_metric"`
 }
 
-var sizeForm = regexp.MustCompile(`^([0-9.]+)\s*(?:b|([kmgtpezy])(i?b)?)$`)
+var sizeForm = lazy.Regexp(`^([0-9.]+)\s*(?:b|([kmgtpezy])(i?b)?)$`)
 
 // humanToBytes reads a size such as "1.5 GiB". As in Salt, what is not a size is 0.
 func humanToBytes(a sizeArgs) any {
@@ -99,7 +99,7 @@ func humanToBytes(a sizeArgs) any {
 	if strings.Trim(size, "0123456789.") == "" {
 		size += a.DefaultUnit
 	}
-	parts := sizeForm.FindStringSubmatch(strings.ToLower(size))
+	parts := sizeForm().FindStringSubmatch(strings.ToLower(size))
 	if parts == nil {
 		return 0
 	}

@@ -3,11 +3,11 @@ package filters
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -78,7 +78,7 @@ func camelCase(a camelArgs) string {
 }
 
 // networkShare starts a path such as //server/share, whose two slashes POSIX keeps.
-var networkShare = regexp.MustCompile(`^//(?:[^/]|$)`)
+var networkShare = lazy.Regexp(`^//(?:[^/]|$)`)
 
 // joinPath joins with slashes, which Windows takes too, so use_posixpath changes nothing.
 func joinPath(args value.Args) (any, error) {
@@ -91,7 +91,7 @@ func joinPath(args value.Args) (any, error) {
 		parts = append(parts, path.Clean(string(part)))
 	}
 	joined := path.Join(parts...)
-	if len(parts) > 0 && networkShare.MatchString(value.Raw(args.Positional[0])) {
+	if len(parts) > 0 && networkShare().MatchString(value.Raw(args.Positional[0])) {
 		joined = "/" + joined
 	}
 	return joined, nil

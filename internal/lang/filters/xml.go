@@ -3,14 +3,14 @@ package filters
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 var (
-	xmlName    = regexp.MustCompile(`^[\pL_][\pL\pN_.:-]*$`)
+	xmlName    = lazy.Regexp(`^[\pL_][\pL\pN_.:-]*$`)
 	xmlEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;")
 )
 
@@ -33,7 +33,7 @@ type xmlWriter struct {
 
 func (w *xmlWriter) name(key any) string {
 	name := value.Str(key)
-	if !xmlName.MatchString(name) {
+	if !xmlName().MatchString(name) {
 		w.err = fmt.Errorf("'%s' is not a valid name in XML", name)
 	}
 	return name

@@ -1,16 +1,16 @@
 package jinja
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/pinch/pinch/internal/lang/jinja/py"
 	"github.com/pinch/pinch/internal/lang/jinja/syntax"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
-var wordPattern = regexp.MustCompile(`[\pL\pN_]+`)
+var wordPattern = lazy.Regexp(`[\pL\pN_]+`)
 
 func textFilters() table {
 	return table{
@@ -21,7 +21,7 @@ func textFilters() table {
 		"title":      unary(func(v any) string { return titleCase(py.Str(v)) }),
 		"trim":       pure("chars=None", func(p py.Params) any { return callMethod(softString(p[0]), "strip", p[1]) }),
 		"center":     pure("width=80", func(p py.Params) any { return callMethod(softString(p[0]), "center", p[1]) }),
-		"wordcount":  unary(func(v any) int64 { return int64(len(wordPattern.FindAllStringIndex(py.Str(v), -1))) }),
+		"wordcount":  unary(func(v any) int64 { return int64(len(wordPattern().FindAllStringIndex(py.Str(v), -1))) }),
 		"replace":    def("old new count=None", replace),
 		"format":     pure("* **", format),
 		"indent":     pure("width=4 first=False blank=False", indent),

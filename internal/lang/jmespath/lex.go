@@ -2,9 +2,9 @@ package jmespath
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -22,7 +22,7 @@ type token struct {
 	value any
 }
 
-var tokenForm = regexp.MustCompile(`(?s)^(?:[A-Za-z_]\w*|-?\d+` +
+var tokenForm = lazy.Regexp(`(?s)^(?:[A-Za-z_]\w*|-?\d+` +
 	`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`(?:[^`\\\\]|\\\\.)*`" +
 	`|\[[]?]?|\|\|?|&&?|[<>!]=?|==|[].*,:@(){}])`)
 
@@ -32,7 +32,7 @@ func lex(expr string) ([]token, error) {
 		if expr = strings.TrimSpace(expr); expr == "" {
 			return append(tokens, token{kind: end}), nil
 		}
-		text := tokenForm.FindString(expr)
+		text := tokenForm().FindString(expr)
 		if text == "" {
 			return nil, fmt.Errorf("cannot read it from %.20q on", expr)
 		}

@@ -1,10 +1,10 @@
 package match
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -12,7 +12,7 @@ import (
 const maxNesting = 100
 
 // prefixed is a word such as L@a,b or G@os:Debian; G, P, I and J may name a delimiter, as in I|@a|b.
-var prefixed = regexp.MustCompile(`^(?:([GPIJ])(.)?|([LNSER]))@(.+)$`)
+var prefixed = lazy.Regexp(`^(?:([GPIJ])(.)?|([LNSER]))@(.+)$`)
 
 // compound evaluates words joined by and, or, not and parentheses.
 type compound struct {
@@ -123,7 +123,7 @@ func isOperator(word string) bool {
 }
 
 func (c compound) word(word string) (bool, error) {
-	parts := prefixed.FindStringSubmatch(word)
+	parts := prefixed().FindStringSubmatch(word)
 	if parts == nil {
 		return c.host.Matches("glob", word, "")
 	}
@@ -160,7 +160,7 @@ func (c compound) nodegroup(name string) (bool, error) {
 	c.groups = append(slices.Clip(c.groups), name)
 	words := split(definition, strings.Fields)
 	if slices.ContainsFunc(words, func(word string) bool {
-		return isOperator(word) || strings.Contains(word, "*") || prefixed.MatchString(word)
+		return isOperator(word) || strings.Contains(word, "*") || prefixed().MatchString(word)
 	}) {
 		return c.matches(words)
 	}

@@ -19,7 +19,7 @@ func GrainsRead(kind, expr string, nodegroups *value.Dict) []string {
 	var grains []string
 	expanded := map[string]bool{}
 	for i := 0; i < len(words); i++ {
-		parts := prefixed.FindStringSubmatch(words[i])
+		parts := prefixed().FindStringSubmatch(words[i])
 		if parts == nil {
 			continue
 		}

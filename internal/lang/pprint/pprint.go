@@ -3,11 +3,11 @@ package pprint
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -131,7 +131,7 @@ func (p *printer) entries(opening, closing string, count, column, room int, entr
 	p.out.WriteString(closing)
 }
 
-var word = regexp.MustCompile(`\S*\s*`)
+var word = lazy.Regexp(`\S*\s*`)
 
 // text writes a long string as adjacent literals, broken after line ends and spaces.
 func (p *printer) text(text string, column, room int, outermost bool) {
@@ -142,7 +142,7 @@ func (p *printer) text(text string, column, room int, outermost bool) {
 	left := len(text)
 	for line := range strings.Lines(text) {
 		chunk := ""
-		for _, next := range word.FindAllString(line, -1) {
+		for _, next := range word().FindAllString(line, -1) {
 			limit := p.Width - column
 			if left -= len(next); left == 0 {
 				limit -= room

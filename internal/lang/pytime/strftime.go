@@ -3,19 +3,20 @@ package pytime
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // directive is a conversion with glibc's flag and width, such as %-d or %3j.
-var directive = regexp.MustCompile(`%([-_0^]?)(\d{0,3})[EO]?(.)`)
+var directive = lazy.Regexp(`%([-_0^]?)(\d{0,3})[EO]?(.)`)
 
 // Strftime is time.strftime, with datetime's %f. An unknown directive is left as it is.
 func Strftime(t time.Time, format string) string {
-	return directive.ReplaceAllStringFunc(format, func(whole string) string {
-		parts := directive.FindStringSubmatch(whole)
+	return directive().ReplaceAllStringFunc(format, func(whole string) string {
+		parts := directive().FindStringSubmatch(whole)
 		flag, letter := parts[1], parts[3][0]
 		width, _ := strconv.Atoi(parts[2]) // none is 0
 		if n, digits, ok := number(t, letter); ok {

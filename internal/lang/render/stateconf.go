@@ -5,14 +5,14 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
-var endOfSettings = regexp.MustCompile(`#\s*-+\s*end of state config\s*-+`)
+var endOfSettings = lazy.Regexp(`#\s*-+\s*end of state config\s*-+`)
 
 // stateconfOptions are the words after `#!stateconf`.
 type stateconfOptions struct {
@@ -33,7 +33,7 @@ func (r *Renderer) stateconfStep(ctx context.Context, file File, doc *Document, 
 	if err != nil {
 		return err
 	}
-	if end := endOfSettings.FindStringIndex(text); end != nil {
+	if end := endOfSettings().FindStringIndex(text); end != nil {
 		head := Document{Value: text[:end[0]], origin: doc.origin}
 		if err := r.stateconfPass(ctx, file, &head, stateconfOptions{steps: options.steps}); err != nil {
 			return err

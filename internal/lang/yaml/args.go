@@ -1,22 +1,22 @@
 package yaml
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 // namedArg is key=value. Like Salt's, it matches one line only, so a script that starts with X=1 stays whole.
-var namedArg = regexp.MustCompile(`^([\pL_][\pL\pN_.-]*)=([^=\n].*)?\n?$`)
+var namedArg = lazy.Regexp(`^([\pL_][\pL\pN_.-]*)=([^=\n].*)?\n?$`)
 
 // ParseArgs types a function's command-line arguments, of which key=value are named.
 // The values of the names in noParse stay text.
 func ParseArgs(words, noParse []string) value.Args {
 	args := value.Args{Named: value.NewDict()}
 	for _, word := range words {
-		switch parts := namedArg.FindStringSubmatch(word); {
+		switch parts := namedArg().FindStringSubmatch(word); {
 		case parts == nil:
 			args.Positional = append(args.Positional, keepJobID(word, ParseArg(word)))
 		case slices.Contains(noParse, parts[1]):

@@ -90,7 +90,7 @@ func (b *builder) construct(node *goyaml.Node) (any, error) {
 	tag := explicitTag(node)
 	isList, isMapping := node.Kind == goyaml.SequenceNode, node.Kind == goyaml.MappingNode
 	switch {
-	case node.Kind == goyaml.ScalarNode && b.standard && node.Style == 0 && octalForm.MatchString(node.Value):
+	case node.Kind == goyaml.ScalarNode && b.standard && node.Style == 0 && octalForm().MatchString(node.Value):
 		signed := *node // Salt's rule spares a number with a sign
 		signed.Value = "+" + node.Value
 		return scalar(&signed, tag)

@@ -4,16 +4,16 @@ import (
 	"encoding/base64"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 // dateForm is what other YAML 1.1 readers take for a date, so it is quoted.
-var dateForm = regexp.MustCompile(`^\d{4}-(?:\d\d-\d\d` +
+var dateForm = lazy.Regexp(`^\d{4}-(?:\d\d-\d\d` +
 	`|\d\d?-\d\d?(?:[Tt]|[ \t]+)\d\d?:\d\d:\d\d(?:\.\d*)?(?:[ \t]*(?:Z|[-+]\d\d?(?::\d\d)?))?)$`)
 
 // spelled is a scalar as text.
@@ -113,7 +113,7 @@ func (s Style) quoteFor(scalar spelled, simpleKey, inFlow bool) byte {
 }
 
 func canBePlain(text string, inFlow bool) bool {
-	if implicitTag(text) != "!!str" || text[0] >= '0' && text[0] <= '9' && dateForm.MatchString(text) {
+	if implicitTag(text) != "!!str" || text[0] >= '0' && text[0] <= '9' && dateForm().MatchString(text) {
 		return false
 	}
 	padded := text + " "

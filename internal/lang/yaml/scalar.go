@@ -5,21 +5,21 @@ import (
 	"errors"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
 	goyaml "go.yaml.in/yaml/v4"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 // The forms of YAML 1.1's numbers.
 var (
-	intForm = regexp.MustCompile(
+	intForm = lazy.Regexp(
 		`^[-+]?(?:0b[01_]+|0[0-7_]*|0x[0-9a-fA-F_]+|[1-9][0-9_]*(?::[0-5]?[0-9])*)$`)
-	octalForm = regexp.MustCompile(`^0[0-7_]+$`)
-	floatForm = regexp.MustCompile(
+	octalForm = lazy.Regexp(`^0[0-7_]+$`)
+	floatForm = lazy.Regexp(
 		`^(?:(?:[-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)(?:[eE][-+][0-9]+)?` +
 			`|[-+]?[0-9][0-9_]*(?::[0-5]?[0-9])+\.[0-9_]*|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$`)
 )
@@ -40,9 +40,9 @@ func implicitTag(text string) string {
 	}
 	switch {
 	case strings.IndexByte("-+.0123456789", text[0]) < 0:
-	case intForm.MatchString(text):
+	case intForm().MatchString(text):
 		return "!!int"
-	case floatForm.MatchString(text):
+	case floatForm().MatchString(text):
 		return "!!float"
 	}
 	return "!!str"

@@ -3,16 +3,16 @@ package aliases
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/modules/internal/sysfile"
 )
 
 const file = sysfile.Option("aliases.file")
 
-var aliasLine = regexp.MustCompile(`^([^:#\s][^:#]*?)\s*:\s*(.*?)(\s+#.*)?$`)
+var aliasLine = lazy.Regexp(`^([^:#\s][^:#]*?)\s*:\s*(.*?)(\s+#.*)?$`)
 
 // entry is an alias with its continuation lines or, without a name, any other line.
 type entry struct{ text, name, target, comment string }
@@ -25,7 +25,7 @@ func parse(text string) []entry {
 		if last := len(entries) - 1; last >= 0 && entries[last].name != "" && content != line && !strings.HasPrefix(content, "#") {
 			entries[last].text += "\n" + line
 			entries[last].target = strings.TrimSpace(entries[last].target + " " + content)
-		} else if parts := aliasLine.FindStringSubmatch(line); parts != nil {
+		} else if parts := aliasLine().FindStringSubmatch(line); parts != nil {
 			entries = append(entries, newEntry(parts[1], parts[2], parts[3]))
 		} else {
 			entries = append(entries, entry{text: line})

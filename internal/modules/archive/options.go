@@ -2,18 +2,18 @@ package archive
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/shell"
 )
 
 var (
-	stripOption = regexp.MustCompile(`--strip(?:-components)?(?:\s+|=)["']?(\d+)["']?`)
+	stripOption = lazy.Regexp(`--strip(?:-components)?(?:\s+|=)["']?(\d+)["']?`)
 	// plainOption asks for nothing that Pinch does not do anyway.
-	plainOption = regexp.MustCompile(`^(-?[xvfzjJap]+|--(extract|verbose|gzip|gunzip|bzip2|xz|lzma|zstd|auto-compress|overwrite))$`)
+	plainOption = lazy.Regexp(`^(-?[xvfzjJap]+|--(extract|verbose|gzip|gunzip|bzip2|xz|lzma|zstd|auto-compress|overwrite))$`)
 )
 
 // options is what a state's `options` ask of the extraction.
@@ -33,13 +33,13 @@ func parseOptions(text, format string) (o options, err error) {
 		o.foreign = slices.ContainsFunc(o.words, func(word string) bool { return word != "-o" && word != "-q" })
 		return o, nil
 	}
-	if found := stripOption.FindStringSubmatch(text); found != nil {
+	if found := stripOption().FindStringSubmatch(text); found != nil {
 		o.strip, err = strconv.Atoi(found[1])
 	}
-	for _, word := range strings.Fields(stripOption.ReplaceAllString(text, "")) {
+	for _, word := range strings.Fields(stripOption().ReplaceAllString(text, "")) {
 		if word == "--no-same-owner" {
 			o.noSameOwner = true
-		} else if !plainOption.MatchString(word) {
+		} else if !plainOption().MatchString(word) {
 			o.foreign = true
 		}
 	}

@@ -40,7 +40,7 @@ func setJob(want job) (edit, error) {
 			return nil, fmt.Errorf("the schedule's field %q must be one word", field)
 		}
 	}
-	if !jobLine.MatchString(strings.Join(resolve(want.schedule, nil), " ") + " command") {
+	if !jobLine().MatchString(strings.Join(resolve(want.schedule, nil), " ") + " command") {
 		return nil, fmt.Errorf("'%s' is not a schedule; special takes a word such as @daily", strings.Join(want.schedule, " "))
 	}
 	return func(t *table) outcome {
@@ -104,7 +104,7 @@ func removeJob(command, identifier string, scheduled func(job) bool) edit {
 
 func setVariable(name, text string) (edit, error) {
 	want := variable{name, cmp.Or(text, `""`)}
-	if parts := variableLine.FindStringSubmatch(name + "=" + text); parts == nil || parts[1] != name {
+	if parts := variableLine().FindStringSubmatch(name + "=" + text); parts == nil || parts[1] != name {
 		return nil, errors.New("a variable's name must be one word, and its value one line")
 	}
 	return func(t *table) outcome {

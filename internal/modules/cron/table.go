@@ -1,9 +1,10 @@
 package cron
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // These are Salt's own marks, so that either tool can take over a crontab from the other.
@@ -14,8 +15,8 @@ const (
 )
 
 var (
-	variableLine = regexp.MustCompile(`^([^\s=#@][^\s=]*)=(.*)$`)
-	jobLine      = regexp.MustCompile(`^(@\S+|[\d*~]\S*(?:[ \t]+\S+){4})[ \t]+(.*)$`)
+	variableLine = lazy.Regexp(`^([^\s=#@][^\s=]*)=(.*)$`)
+	jobLine      = lazy.Regexp(`^(@\S+|[\d*~]\S*(?:[ \t]+\S+){4})[ \t]+(.*)$`)
 )
 
 // table is a crontab. Whatever stands above Salt's mark is never changed.
@@ -53,7 +54,7 @@ func parseTable(text string) table {
 	for line := range strings.Lines(text) {
 		line = strings.TrimSuffix(line, "\n")
 		bare, disabled := strings.CutPrefix(line, disabledMark)
-		switch assigned, scheduled := variableLine.FindStringSubmatch(line), jobLine.FindStringSubmatch(bare); {
+		switch assigned, scheduled := variableLine().FindStringSubmatch(line), jobLine().FindStringSubmatch(bare); {
 		case line == managedMark:
 			managed = true
 		case !managed:

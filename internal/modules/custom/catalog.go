@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/tree"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -78,7 +78,7 @@ func (c *catalog) add(ctx context.Context, f *file) error {
 	if f.library = f.kind == libs; f.library {
 		f.kind = modules
 	}
-	isModule := f.kind != utils && moduleName.MatchString(f.stem)
+	isModule := f.kind != utils && moduleName().MatchString(f.stem)
 	if path.Ext(name) == ".py" {
 		source, err := f.from.Read(ctx, f.env, f.path)
 		if err != nil {
@@ -104,24 +104,24 @@ var (
 	// leftovers are not programs, even on a file system where every file is executable.
 	leftovers = []string{".pyc", ".pyo", ".so", ".md", ".rst", ".txt", ".json", ".yaml", ".yml", ".bak", ".orig", ".rej"}
 
-	moduleName  = regexp.MustCompile(`^[a-zA-Z0-9][\w-]*$`)
-	definition  = regexp.MustCompile(`(?m)^def ([a-zA-Z]\w*)`)
-	virtualName = regexp.MustCompile(`(?m)^__virtual(name|_aliases)__\b.*|^def __virtual__.*(\n([ \t#\r].*)?)*`)
-	quotedName  = regexp.MustCompile(`['"](\w+)['"]`)
-	naming      = regexp.MustCompile(`(?m)(^__virtual|\breturn\b).*`)
+	moduleName  = lazy.Regexp(`^[a-zA-Z0-9][\w-]*$`)
+	definition  = lazy.Regexp(`(?m)^def ([a-zA-Z]\w*)`)
+	virtualName = lazy.Regexp(`(?m)^__virtual(name|_aliases)__\b.*|^def __virtual__.*(\n([ \t#\r].*)?)*`)
+	quotedName  = lazy.Regexp(`['"](\w+)['"]`)
+	naming      = lazy.Regexp(`(?m)(^__virtual|\breturn\b).*`)
 )
 
 func (f *file) guess() {
 	f.names = []string{f.stem}
-	for _, part := range virtualName.FindAll(f.source, -1) {
+	for _, part := range virtualName().FindAll(f.source, -1) {
 		f.virtual = true
-		for _, line := range naming.FindAll(part, -1) {
-			for _, match := range quotedName.FindAllSubmatch(line, -1) {
+		for _, line := range naming().FindAll(part, -1) {
+			for _, match := range quotedName().FindAllSubmatch(line, -1) {
 				f.names = append(f.names, string(match[1]))
 			}
 		}
 	}
-	for _, match := range definition.FindAllSubmatch(f.source, -1) {
+	for _, match := range definition().FindAllSubmatch(f.source, -1) {
 		f.functions = append(f.functions, string(match[1]))
 	}
 }

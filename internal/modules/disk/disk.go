@@ -4,10 +4,10 @@ package disk
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -21,7 +21,7 @@ func Module() engine.Module {
 }
 
 // row is a line of `df -P`: a device, four figures and a mount point. The first and last may hold spaces.
-var row = regexp.MustCompile(`(?m)^(.+?) +(\d\S*) +(\S+) +(\S+) +(\d+%|-) +(/.*)$`)
+var row = lazy.Regexp(`(?m)^(.+?) +(\d\S*) +(\S+) +(\S+) +(\d+%|-) +(/.*)$`)
 
 type usageArgs struct {
 	// Flags are more of df's: a for every file system, l for local ones, h or H for figures with units.
@@ -36,7 +36,7 @@ func (a usageArgs) table(ctx context.Context, job *engine.Job, flags string, col
 	// df fails if it cannot reach one mount, and still lists the others.
 	listing, err := job.Host.Output(ctx, "df", flags+a.Flags)
 	mounts := value.NewDict()
-	for _, fields := range row.FindAllStringSubmatch(listing, -1) {
+	for _, fields := range row().FindAllStringSubmatch(listing, -1) {
 		figures := value.NewDict("filesystem", fields[1])
 		for i, column := range columns {
 			figures.Set(column, fields[2+i])

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/pyre"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/diff"
@@ -23,11 +23,11 @@ type Commenting struct {
 	Backup word `arg:"backup" default:".bak"`
 }
 
-var leadingFlags = regexp.MustCompile(`^\(\?[imsx]+\)`)
+var leadingFlags = lazy.Regexp(`^\(\?[imsx]+\)`)
 
 // after returns the expression, with something in place of its ^.
 func (c Commenting) after(prefix string) (*pyre.Regexp, error) {
-	flags := leadingFlags.FindString(c.Regex)
+	flags := leadingFlags().FindString(c.Regex)
 	return pyre.Compile(flags+prefix+"(?:"+strings.TrimLeft(c.Regex[len(flags):], "^")+")", pyre.Multiline)
 }
 

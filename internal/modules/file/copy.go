@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -96,11 +96,11 @@ type Rename struct {
 	MakeDirs bool `arg:"makedirs"`
 }
 
-var variable = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
+var variable = lazy.Regexp(`\$(\w+|\{[^}]*\})`)
 
 // expandVariables is Python's expandvars, which leaves a variable that is not set as it is written.
 func expandVariables(job *engine.Job, path string) string {
-	return variable.ReplaceAllStringFunc(path, func(written string) string {
+	return variable().ReplaceAllStringFunc(path, func(written string) string {
 		return cmp.Or(job.Host.Env.Get(strings.Trim(written, "${}")), written)
 	})
 }

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/pyre"
 )
 
@@ -102,17 +102,17 @@ func bySize(text string) (criterion, error) {
 }
 
 var (
-	intervalSyntax = regexp.MustCompile(`^[+-]?(\s*\d+\.?\d*\s*[wdhms])+$`)
-	intervalPart   = regexp.MustCompile(`([\d.]+)\s*(\w)`)
+	intervalSyntax = lazy.Regexp(`^[+-]?(\s*\d+\.?\d*\s*[wdhms])+$`)
+	intervalPart   = lazy.Regexp(`([\d.]+)\s*(\w)`)
 )
 
 func byAge(text string) (criterion, error) {
-	if text = strings.ToLower(strings.TrimSpace(text)); !intervalSyntax.MatchString(text) {
+	if text = strings.ToLower(strings.TrimSpace(text)); !intervalSyntax().MatchString(text) {
 		return nil, fmt.Errorf("'%s' is not an interval such as 1w2d or -30m", text)
 	}
 	units := map[string]time.Duration{"w": 7 * 24 * time.Hour, "d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second}
 	limit := time.Now()
-	for _, part := range intervalPart.FindAllStringSubmatch(text, -1) {
+	for _, part := range intervalPart().FindAllStringSubmatch(text, -1) {
 		number, err := strconv.ParseFloat(part[1], 64)
 		if err != nil {
 			return nil, err

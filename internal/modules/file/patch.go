@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
@@ -34,7 +34,7 @@ type Patch struct {
 	Env string `arg:"saltenv"`
 }
 
-var reservedPatchOption = regexp.MustCompile(`^(-[Nro]|--(forward|reject-file|output|dry-run))`)
+var reservedPatchOption = lazy.Regexp(`^(-[Nro]|--(forward|reject-file|output|dry-run))`)
 
 // patcher is one patch, aimed at one path.
 type patcher struct {
@@ -84,7 +84,7 @@ func (s Patch) patcher(ctx context.Context, job *engine.Job) (p patcher, err err
 	if p.options, err = shell.Split(s.Options); err != nil {
 		return p, fmt.Errorf("options: %w", err)
 	}
-	if i := slices.IndexFunc(p.options, reservedPatchOption.MatchString); i >= 0 {
+	if i := slices.IndexFunc(p.options, reservedPatchOption().MatchString); i >= 0 {
 		return p, fmt.Errorf("options cannot hold '%s'", p.options[i])
 	}
 	p.options = append([]string{"--strip=" + strconv.Itoa(s.Strip)}, p.options...)

@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/pyre"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -79,14 +79,14 @@ func (p prefixes) match(name string) (bool, error) {
 // byteCount is a size, whose unit counts in 1024s unless it is written like kB.
 type byteCount int64
 
-var sizeSyntax = regexp.MustCompile(`^(\d+\.?\d*)\s*(?:b?|([kmgtp])(b|ib)?)$`)
+var sizeSyntax = lazy.Regexp(`^(\d+\.?\d*)\s*(?:b?|([kmgtp])(b|ib)?)$`)
 
 // UnmarshalValue implements bind.Unmarshaler.
 func (c *byteCount) UnmarshalValue(v any) error {
 	if v == nil {
 		return nil
 	}
-	parts := sizeSyntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(value.Str(v))))
+	parts := sizeSyntax().FindStringSubmatch(strings.ToLower(strings.TrimSpace(value.Str(v))))
 	if parts == nil {
 		return fmt.Errorf("%s is not a size such as 500, 10M or 1GB", value.Repr(v))
 	}

@@ -4,12 +4,12 @@ package gem
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
@@ -74,13 +74,13 @@ type listArgs struct {
 	Ruby
 }
 
-var listed = regexp.MustCompile(`(?m)^(\S+) \((.+)\)$`)
+var listed = lazy.Regexp(`(?m)^(\S+) \((.+)\)$`)
 
 // list returns each installed gem's versions.
 func list(ctx context.Context, job *engine.Job, args listArgs) (*value.Dict, error) {
 	out, err := args.run(ctx, job, nil, tool.Words{"list", "--local"})
 	gems := value.NewDict()
-	for _, line := range listed.FindAllStringSubmatch(out, -1) {
+	for _, line := range listed().FindAllStringSubmatch(out, -1) {
 		if strings.HasPrefix(line[1], args.Prefix) {
 			gems.Set(line[1], strings.Split(line[2], ", "))
 		}

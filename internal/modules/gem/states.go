@@ -3,11 +3,11 @@ package gem
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
@@ -33,12 +33,12 @@ type Installed struct {
 }
 
 // gemFile matches the name and version that a gem's file is named for.
-var gemFile = regexp.MustCompile(`([^/]+?)-([0-9][\w.]*)(-[\w.-]+)?\.gem$`)
+var gemFile = lazy.Regexp(`([^/]+?)-([0-9][\w.]*)(-[\w.-]+)?\.gem$`)
 
 // Check implements engine.Checker.
 func (i Installed) Check(ctx context.Context, job *engine.Job) (engine.Plan, error) {
 	name, requirement := i.Name, i.Version
-	if parts := gemFile.FindStringSubmatch(name); parts != nil {
+	if parts := gemFile().FindStringSubmatch(name); parts != nil {
 		name, requirement = parts[1], parts[2]
 	}
 	there, err := i.has(ctx, job, name, requirement)

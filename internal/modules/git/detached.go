@@ -70,7 +70,7 @@ func (d Detached) Check(ctx context.Context, job *engine.Job) (engine.Plan, erro
 
 // resolve asks the repository only when the clone cannot answer.
 func (d Detached) resolve(ctx context.Context, f *following, cloned bool) (err error) {
-	if cloned && (!d.FetchRemote || hexadecimal.MatchString(d.Rev)) {
+	if cloned && (!d.FetchRemote || hexadecimal().MatchString(d.Rev)) {
 		for _, rev := range []string{"refs/remotes/" + d.Remote + "/" + d.Rev, d.Rev} {
 			if f.wanted, err = f.commit(ctx, rev); f.wanted != "" || err != nil {
 				return err

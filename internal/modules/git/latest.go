@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/todo"
 )
@@ -81,7 +81,7 @@ const (
 	commitID
 )
 
-var hexadecimal = regexp.MustCompile(`^[0-9a-fA-F]{4,64}$`)
+var hexadecimal = lazy.Regexp(`^[0-9a-fA-F]{4,64}$`)
 
 // following is a Latest state at work.
 type following struct {
@@ -127,7 +127,7 @@ func (f *following) resolve() error {
 		f.kind, f.wanted = remoteBranch, f.theirs["refs/heads/"+f.Rev]
 	case f.theirs.tag(f.Rev) != "":
 		f.kind, f.wanted = remoteTag, f.theirs.tag(f.Rev)
-	case hexadecimal.MatchString(f.Rev):
+	case hexadecimal().MatchString(f.Rev):
 		f.kind, f.wanted = commitID, strings.ToLower(f.Rev)
 	default:
 		return fmt.Errorf("%s has no branch or tag %s", redact(f.Name), f.Rev)

@@ -8,12 +8,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
 )
@@ -42,9 +42,9 @@ func (r repo) outside() repo {
 	return r
 }
 
-var userInfo = regexp.MustCompile(`(https?://)[^\s/]+@`)
+var userInfo = lazy.Regexp(`(https?://)[^\s/]+@`)
 
-func redact(text string) string { return userInfo.ReplaceAllString(text, "$1<redacted>@") }
+func redact(text string) string { return userInfo().ReplaceAllString(text, "$1<redacted>@") }
 
 // failure is a non-zero exit of git's.
 type failure struct {

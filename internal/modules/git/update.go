@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -127,7 +127,7 @@ func (f *following) move(ctx context.Context, p position, forward bool) error {
 	return f.do(ctx, "merge", "--ff-only", f.wanted)
 }
 
-var staleSubmodule = regexp.MustCompile(`(?m)^[-+]`)
+var staleSubmodule = lazy.Regexp(`(?m)^[-+]`)
 
 // planUpkeep is for a clone that is at the right commit.
 func (f *following) planUpkeep(ctx context.Context, p position) error {
@@ -139,7 +139,7 @@ func (f *following) planUpkeep(ctx context.Context, p position) error {
 		return err
 	}
 	status, err := f.run(ctx, "submodule", "status", "--recursive")
-	if staleSubmodule.MatchString(status) {
+	if staleSubmodule().MatchString(status) {
 		f.list.Add("Each submodule", "updated", func(ctx context.Context, _ *value.Dict) error { return f.updateSubmodules(ctx) })
 	}
 	return err

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 const byteOrderMark = "\ufeff"
 
-var header = regexp.MustCompile(`^\s*\[(.+?)\]\s*$`)
+var header = lazy.Regexp(`^\s*\[(.+?)\]\s*$`)
 
 // document is an INI file. It is written as Salt writes it, with one spacing throughout.
 type document struct {
@@ -57,7 +58,7 @@ func (b *block) last() *line { return b.lines[len(b.lines)-1] }
 
 func (d *document) read(raw string) {
 	b, text := d.blocks[len(d.blocks)-1], strings.TrimLeft(raw, " \t")
-	name, option := header.FindStringSubmatch(raw), d.option.FindStringSubmatch(raw)
+	name, option := header().FindStringSubmatch(raw), d.option.FindStringSubmatch(raw)
 	switch {
 	case name != nil:
 		d.blocks = append(d.blocks, &block{name: name[1]})

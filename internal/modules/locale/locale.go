@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/sysfile"
 	"github.com/pinch/pinch/internal/modules/internal/todo"
@@ -45,12 +45,12 @@ type named struct {
 }
 
 // form is LANGUAGE_TERRITORY.CODESET@MODIFIER CHARMAP.
-var form = regexp.MustCompile(`^(\w[\w-]*)(?:\.([\w.-]+))?(@[\w-]+)?(?: +([\w.-]+))?$`)
+var form = lazy.Regexp(`^(\w[\w-]*)(?:\.([\w.-]+))?(@[\w-]+)?(?: +([\w.-]+))?$`)
 
 type parts struct{ base, codeset, modifier, charmap string }
 
 func split(name string) (parts, error) {
-	m := form.FindStringSubmatch(strings.TrimSpace(name))
+	m := form().FindStringSubmatch(strings.TrimSpace(name))
 	if m == nil {
 		return parts{}, fmt.Errorf("%q is not the name of a locale, such as en_GB.UTF-8", name)
 	}

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -78,13 +78,13 @@ func alias(kind, device string) any {
 }
 
 var (
-	tagged     = regexp.MustCompile(`^(?i:(UUID|LABEL|PARTUUID|PARTLABEL))="?(.*?)"?$`)
-	fusePrefix = regexp.MustCompile(`^\w+#`)
+	tagged     = lazy.Regexp(`^(?i:(UUID|LABEL|PARTUUID|PARTLABEL))="?(.*?)"?$`)
+	fusePrefix = lazy.Regexp(`^\w+#`)
 )
 
 // devices returns the paths that a device stands for. A file system such as btrfs may have several.
 func devices(ctx context.Context, job *engine.Job, device string) ([]string, error) {
-	tag := tagged.FindStringSubmatch(device)
+	tag := tagged().FindStringSubmatch(device)
 	if tag == nil {
 		return []string{device}, nil
 	}
@@ -97,7 +97,7 @@ func devices(ctx context.Context, job *engine.Job, device string) ([]string, err
 
 // isOf reports whether this is a mount of a device, under any of its names.
 func (a active) isOf(device string) bool {
-	if trimSlash(fusePrefix.ReplaceAllString(device, "")) == trimSlash(a.device) || device == a.device {
+	if trimSlash(fusePrefix().ReplaceAllString(device, "")) == trimSlash(a.device) || device == a.device {
 		return true
 	}
 	if !filepath.IsAbs(device) {

@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -42,7 +42,7 @@ func (v visibility) hides(option, fstype string) bool {
 		strings.HasPrefix(strings.ToLower(key), "x-") || key == "size" && fstype == "ramfs"
 }
 
-var size = regexp.MustCompile(`^(\d+)([kmgt]?)$`)
+var size = lazy.Regexp(`^(\d+)([kmgt]?)$`)
 
 // shown returns an option as the kernel would show it, or "" if that cannot be known.
 func (v visibility) shown(ctx context.Context, job *engine.Job, option string) string {
@@ -51,7 +51,7 @@ func (v visibility) shown(ctx context.Context, job *engine.Job, option string) s
 	case "tcp", "udp":
 		return "proto=" + key
 	case "size":
-		parts := size.FindStringSubmatch(strings.ToLower(text))
+		parts := size().FindStringSubmatch(strings.ToLower(text))
 		if parts == nil {
 			return "" // a share of memory
 		}

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
@@ -134,7 +134,7 @@ func (c Conn) script(ctx context.Context, job *engine.Job, script string) ([][]*
 
 var (
 	errDenied    = errors.New("cannot log in")
-	errorMessage = regexp.MustCompile(`(?m)^ERROR (\d+)\b.*`)
+	errorMessage = lazy.Regexp(`(?m)^ERROR (\d+)\b.*`)
 )
 
 // explain drops what the client quotes of a failed statement, which may hold a password.
@@ -143,7 +143,7 @@ func explain(err error) error {
 	if !ok {
 		return err
 	}
-	messages := errorMessage.FindAllStringSubmatch(exit.Stderr, -1)
+	messages := errorMessage().FindAllStringSubmatch(exit.Stderr, -1)
 	if messages == nil {
 		return err
 	}
@@ -159,12 +159,12 @@ func explain(err error) error {
 }
 
 // resultTag matches the client's XML, which an XML parser would refuse once a value holds binary data.
-var resultTag = regexp.MustCompile(`<resultset |<row>|<field name="([^"]*)"(?: xsi:nil="true" />|>([^<]*)</field>)`)
+var resultTag = lazy.Regexp(`<resultset |<row>|<field name="([^"]*)"(?: xsi:nil="true" />|>([^<]*)</field>)`)
 
 func parseResults(out string) (results [][]*value.Dict) {
 	unescape := strings.NewReplacer("&lt;", "<", "&gt;", ">", "&quot;", `"`, "&amp;", "&").Replace
 	row := value.NewDict()
-	for _, tag := range resultTag.FindAllStringSubmatch(out, -1) {
+	for _, tag := range resultTag().FindAllStringSubmatch(out, -1) {
 		switch last := len(results) - 1; {
 		case tag[0] == "<resultset ":
 			results = append(results, nil)

@@ -2,9 +2,10 @@ package mysql
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 const (
@@ -58,9 +59,9 @@ const staticPrivileges = "SELECT,INSERT,UPDATE,DELETE,CREATE,DROP,RELOAD,SHUTDOW
 	"SHOW VIEW,CREATE ROUTINE,ALTER ROUTINE,CREATE USER,EVENT,TRIGGER,CREATE TABLESPACE,CREATE ROLE,DROP ROLE"
 
 var (
-	privilegeItem = regexp.MustCompile(`^\s*([A-Za-z][\w ]*?)\s*(?:\(((?:` + quotedName + "|[^`()])+" + `)\))?\s*(?:,|$)`)
-	columnName    = regexp.MustCompile(quotedName + "|[^`,\\s]+")
-	shownGrant    = regexp.MustCompile(`(?s)^GRANT ((?:` + quotedName + "|[^`])+?) ON ((?:PROCEDURE |FUNCTION )?(?:\\*|" + quotedName + `)\.(?:\*|` + quotedName + `)) TO `)
+	privilegeItem = lazy.Regexp(`^\s*([A-Za-z][\w ]*?)\s*(?:\(((?:` + quotedName + "|[^`()])+" + `)\))?\s*(?:,|$)`)
+	columnName    = lazy.Regexp(quotedName + "|[^`,\\s]+")
+	shownGrant    = lazy.Regexp(`(?s)^GRANT ((?:` + quotedName + "|[^`])+?) ON ((?:PROCEDURE |FUNCTION )?(?:\\*|" + quotedName + `)\.(?:\*|` + quotedName + `)) TO `)
 )
 
 func unquote(name string) string {
@@ -73,7 +74,7 @@ func unquote(name string) string {
 // parsePrivileges reads a list such as "select (a, b), insert". Only words get through to a statement.
 func parsePrivileges(text string) (privileges []privilege, err error) {
 	for rest := strings.TrimSpace(text); rest != "" || privileges == nil; {
-		item := privilegeItem.FindStringSubmatch(rest)
+		item := privilegeItem().FindStringSubmatch(rest)
 		if item == nil {
 			return nil, fmt.Errorf("grant: %q is not a list of privileges, such as 'select, insert'", text)
 		}
@@ -82,7 +83,7 @@ func parsePrivileges(text string) (privileges []privilege, err error) {
 		if name == "ALL" {
 			name = allPrivileges
 		}
-		columns := columnName.FindAllString(item[2], -1)
+		columns := columnName().FindAllString(item[2], -1)
 		if columns == nil {
 			columns = []string{""}
 		}
@@ -102,7 +103,7 @@ type holding struct {
 // holdings picks the lines about a target, whether or not they escape its wildcards.
 func holdings(lines []string, target string) (found []holding, err error) {
 	for _, line := range lines {
-		parts := shownGrant.FindStringSubmatch(line)
+		parts := shownGrant().FindStringSubmatch(line)
 		if parts == nil || strings.ReplaceAll(parts[2], `\`, "") != strings.ReplaceAll(target, `\`, "") {
 			continue
 		}

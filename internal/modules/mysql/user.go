@@ -6,11 +6,11 @@ import (
 	"crypto/sha1"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
@@ -80,7 +80,7 @@ func (u *UserPresent) find(ctx context.Context, job *engine.Job) (*value.Dict, e
 	return row, err
 }
 
-var bySocket = regexp.MustCompile(`(VIA|WITH|OR) '?(unix|auth)_socket`)
+var bySocket = lazy.Regexp(`(VIA|WITH|OR) '?(unix|auth)_socket`)
 
 // holds reports whether an existing account logs in as described.
 func (u UserPresent) holds(ctx context.Context, job *engine.Job, row *value.Dict) (bool, error) {
@@ -89,7 +89,7 @@ func (u UserPresent) holds(ctx context.Context, job *engine.Job, row *value.Dict
 	case u.UnixSocket:
 		// MariaDB's table shows only the first of an account's ways to log in.
 		created, err := u.column(ctx, job, "SHOW CREATE USER "+u.sql())
-		return slices.ContainsFunc(created, bySocket.MatchString), err
+		return slices.ContainsFunc(created, bySocket().MatchString), err
 	case u.Password == "":
 		return stored == u.PasswordHash, nil
 	case stored == "" || cmp.Or(row.Text("plugin"), nativePlugin) == nativePlugin:

@@ -6,11 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
@@ -54,11 +54,11 @@ type Installed struct {
 	ForceReinstall bool `arg:"force_reinstall"`
 }
 
-var namedPackage = regexp.MustCompile(`^((?:@[\w.-]+/)?[\w.-]+)(?:@([0-9^~<>=*].*))?$`)
+var namedPackage = lazy.Regexp(`^((?:@[\w.-]+/)?[\w.-]+)(?:@([0-9^~<>=*].*))?$`)
 
 // has reports whether a package is sure to be installed. A tag, a path or a URL is left to npm.
 func (i Installed) has(ctx context.Context, job *engine.Job, installed *value.Dict, spec string) (bool, error) {
-	parts := namedPackage.FindStringSubmatch(spec)
+	parts := namedPackage().FindStringSubmatch(spec)
 	if i.ForceReinstall || parts == nil || !installed.Dict(parts[1]).Has("version") {
 		return false, nil
 	}

@@ -1,35 +1,35 @@
 package pip
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
 
 var (
-	separators = regexp.MustCompile(`[-_.]+`)
+	separators = lazy.Regexp(`[-_.]+`)
 	// A name, perhaps its extras, and then specifiers, a URL or a marker.
-	namedRequirement = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*([<>=!~@;].*)?$`)
-	archiveName      = regexp.MustCompile(`\.(whl|zip|tgz|tar(\.\w+)?)$`)
-	eggName          = regexp.MustCompile(`[#&]egg=([\w.-]+)`)
-	specifier        = regexp.MustCompile(`^\s*(==|!=|<=|>=|<|>|~=)\s*([0-9][\w.]*?)(\.\*)?\s*$`)
+	namedRequirement = lazy.Regexp(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*([<>=!~@;].*)?$`)
+	archiveName      = lazy.Regexp(`\.(whl|zip|tgz|tar(\.\w+)?)$`)
+	eggName          = lazy.Regexp(`[#&]egg=([\w.-]+)`)
+	specifier        = lazy.Regexp(`^\s*(==|!=|<=|>=|<|>|~=)\s*([0-9][\w.]*?)(\.\*)?\s*$`)
 )
 
-func canonical(name string) string { return strings.ToLower(separators.ReplaceAllString(name, "-")) }
+func canonical(name string) string { return strings.ToLower(separators().ReplaceAllString(name, "-")) }
 
 // requirement is a package as pip is asked for it. A path, or a URL without #egg=, has no name.
 type requirement struct{ text, name, specifiers string }
 
 func parseRequirement(text string) requirement {
 	r := requirement{text: strings.TrimSpace(text)}
-	if parts := namedRequirement.FindStringSubmatch(r.text); parts != nil && !archiveName.MatchString(parts[1]) {
+	if parts := namedRequirement().FindStringSubmatch(r.text); parts != nil && !archiveName().MatchString(parts[1]) {
 		r.name = parts[1]
 		if !strings.HasPrefix(parts[2], "@") {
 			r.specifiers, _, _ = strings.Cut(parts[2], ";")
 		}
-	} else if egg := eggName.FindStringSubmatch(text); egg != nil {
+	} else if egg := eggName().FindStringSubmatch(text); egg != nil {
 		r.name = egg[1]
 	}
 	return r
@@ -46,7 +46,7 @@ func (r requirement) metBy(installed releases) bool {
 }
 
 func allows(text, version string) bool {
-	parts := specifier.FindStringSubmatch(text)
+	parts := specifier().FindStringSubmatch(text)
 	if parts == nil {
 		return false
 	}

@@ -3,10 +3,10 @@ package pkg
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/pyre"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/pkg/manager"
@@ -140,7 +140,7 @@ type bound struct{ operator, version string }
 // bounds must all hold.
 type bounds []bound
 
-var boundSyntax = regexp.MustCompile(`^\s*(==?|!=|>=?|<=?)?\s*([^<>=\s]+)\s*$`)
+var boundSyntax = lazy.Regexp(`^\s*(==?|!=|>=?|<=?)?\s*([^<>=\s]+)\s*$`)
 
 func (w wish) bounds() (bounds, error) {
 	if w.version == "" {
@@ -148,7 +148,7 @@ func (w wish) bounds() (bounds, error) {
 	}
 	var all bounds
 	for condition := range strings.SplitSeq(w.version, ",") {
-		match := boundSyntax.FindStringSubmatch(condition)
+		match := boundSyntax().FindStringSubmatch(condition)
 		if match == nil {
 			return nil, fmt.Errorf("the version '%s' of %s is not like 1.2-3, 1.2* or >=1.2,<2", w.version, w.name)
 		}

@@ -2,10 +2,10 @@ package pkgrepo
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -18,13 +18,13 @@ type entry struct {
 	comment         string
 }
 
-var entrySyntax = regexp.MustCompile(
+var entrySyntax = lazy.Regexp(
 	`^(#?)\s*(deb|deb-src)\s+(?:\[([^\]#]*)\]\s*)?(cdrom:\[[^\]]*\]\S*|[^\s#\[][^\s#]*:[^\s#]*)\s+([^\s#]+)([^#\n]*)(?:#(.*))?$`)
 
 var errNotAnEntry = errors.New("the name must be a whole line of sources.list, such as 'deb https://example.com/debian stable main'")
 
 func parseEntry(line string) (entry, bool) {
-	match := entrySyntax.FindStringSubmatch(trimLine(line))
+	match := entrySyntax().FindStringSubmatch(trimLine(line))
 	if match == nil {
 		return entry{}, false
 	}
@@ -80,11 +80,11 @@ func (e entry) sameSuite(other entry) bool {
 	return e.kind == other.kind && e.dist == other.dist && archive(e.uri) == archive(other.uri)
 }
 
-var launchpadHost = regexp.MustCompile(`^https?://ppa\.launchpad(content)?\.net/`)
+var launchpadHost = lazy.Regexp(`^https?://ppa\.launchpad(content)?\.net/`)
 
 // archive gives one spelling of a URI. Launchpad's PPAs have moved between hosts.
 func archive(uri string) string {
-	return launchpadHost.ReplaceAllLiteralString(strings.TrimRight(uri, "/"), "ppa:")
+	return launchpadHost().ReplaceAllLiteralString(strings.TrimRight(uri, "/"), "ppa:")
 }
 
 // answersTo reports whether a line is the one that another names: the same suite, and a component in common.

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
 )
 
@@ -54,10 +54,10 @@ func (k *KeyIDs) UnmarshalValue(v any) error {
 
 func (k KeyIDs) String() string { return strings.Join(k, ", ") }
 
-var keyIDSyntax = regexp.MustCompile(`^(0x)?[[:xdigit:]]{8,64}$`)
+var keyIDSyntax = lazy.Regexp(`^(0x)?[[:xdigit:]]{8,64}$`)
 
 func (k KeyIDs) validate() error {
-	if i := slices.IndexFunc(k, func(id string) bool { return !keyIDSyntax.MatchString(id) }); i >= 0 {
+	if i := slices.IndexFunc(k, func(id string) bool { return !keyIDSyntax().MatchString(id) }); i >= 0 {
 		return fmt.Errorf("the keyid %q is not 8 or more hexadecimal digits", k[i])
 	}
 	return nil
@@ -155,12 +155,12 @@ func (k Key) receive(ctx context.Context, job *engine.Job) (key string, err erro
 	return key, err
 }
 
-var armouredKey = regexp.MustCompile(`(?s)-----BEGIN PGP PUBLIC KEY BLOCK-----(.*?)-----END PGP PUBLIC KEY BLOCK-----`)
+var armouredKey = lazy.Regexp(`(?s)-----BEGIN PGP PUBLIC KEY BLOCK-----(.*?)-----END PGP PUBLIC KEY BLOCK-----`)
 
 // dearmour returns public keys in binary form, and refuses anything else, such as a web server's error page.
 func dearmour(key string) (string, error) {
 	var binary []byte
-	for _, block := range armouredKey.FindAllStringSubmatch(key, -1) {
+	for _, block := range armouredKey().FindAllStringSubmatch(key, -1) {
 		var body strings.Builder
 		for line := range strings.Lines(block[1]) {
 			// Headers have a colon, and the checksum is an equals sign and four characters.
@@ -202,7 +202,7 @@ func (r Removal) removeKeys(ctx context.Context, job *engine.Job) error {
 	return nil
 }
 
-var primaryFingerprint = regexp.MustCompile(`(?m)^pub:.*\nfpr:+([[:xdigit:]]+):`)
+var primaryFingerprint = lazy.Regexp(`(?m)^pub:.*\nfpr:+([[:xdigit:]]+):`)
 
 // removeKeyring removes the keyrings that hold a key, and refuses to take other keys with it.
 func removeKeyring(ctx context.Context, job *engine.Job, id string) error {
@@ -214,7 +214,7 @@ func removeKeyring(ctx context.Context, job *engine.Job, id string) error {
 			if _, ran := errors.AsType[*host.ExitError](err); err != nil && !ran {
 				return err
 			}
-			keys := primaryFingerprint.FindAllStringSubmatch(out, -1)
+			keys := primaryFingerprint().FindAllStringSubmatch(out, -1)
 			if !slices.ContainsFunc(keys, func(match []string) bool { return strings.HasSuffix(match[1], id) }) {
 				continue
 			}

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/pkg"
 	"github.com/pinch/pinch/internal/modules/pkg/manager"
@@ -31,10 +31,10 @@ func orPPA(job *engine.Job, name, ppa string) string {
 	return ppaPrefix + strings.TrimPrefix(ppa, ppaPrefix)
 }
 
-var ppaSyntax = regexp.MustCompile(`^ppa:([\w.+-]+/[\w.+-]+)$`)
+var ppaSyntax = lazy.Regexp(`^ppa:([\w.+-]+/[\w.+-]+)$`)
 
 func (a aptSources) ppaEntry(name, auth string) (entry, error) {
-	match := ppaSyntax.FindStringSubmatch(name)
+	match := ppaSyntax().FindStringSubmatch(name)
 	if !hasPPAs(a.job) {
 		return entry{}, errors.New("a PPA needs Ubuntu")
 	} else if match == nil {
@@ -100,7 +100,7 @@ func errDeb822(file string) error {
 	return fmt.Errorf("the repository is in %s, whose deb822 format pkgrepo does not write; manage that file with a file state", file)
 }
 
-var blankLine = regexp.MustCompile(`\n\s*\n`)
+var blankLine = lazy.Regexp(`\n\s*\n`)
 
 // inDeb822 returns the .sources file in which a repository is enabled, or "".
 func inDeb822(name entry) string {
@@ -108,7 +108,7 @@ func inDeb822(name entry) string {
 	for _, file := range files {
 		// What cannot be read cannot be in use by this user's apt either.
 		data, _ := os.ReadFile(file)
-		for _, stanza := range blankLine.Split(string(data), -1) {
+		for _, stanza := range blankLine().Split(string(data), -1) {
 			if deb822Has(stanza, name) {
 				return file
 			}

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -79,7 +79,7 @@ func (st sectionStore) get(name string) (*value.Dict, error) {
 	return found.settings(), nil
 }
 
-var plainWord = regexp.MustCompile(`^\w[\w.:+@-]*$`)
+var plainWord = lazy.Regexp(`^\w[\w.:+@-]*$`)
 
 func (st sectionStore) set(name string, s Settings) (change, error) {
 	wanted, err := st.translate(s)
@@ -115,7 +115,7 @@ func (st sectionStore) set(name string, s Settings) (change, error) {
 }
 
 func (st sectionStore) add(name string) (*iniFile, *section, error) {
-	if !plainWord.MatchString(name) || name == st.reserved {
+	if !plainWord().MatchString(name) || name == st.reserved {
 		return nil, nil, fmt.Errorf("%q is not a valid repository ID", name)
 	}
 	file, err := readINI(st.home(name))
@@ -127,7 +127,7 @@ func (st sectionStore) add(name string) (*iniFile, *section, error) {
 // update edits the settings that differ. In a repository that exists, a missing key has its default.
 func (st sectionStore) update(repo *section, wanted *value.Dict, comments []string, isNew bool) error {
 	for _, key := range wanted.Names() {
-		if !plainWord.MatchString(key) {
+		if !plainWord().MatchString(key) {
 			return fmt.Errorf("%q is not a valid setting", key)
 		}
 		has, found := repo.lookup(key)

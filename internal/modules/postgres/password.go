@@ -8,13 +8,13 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -44,12 +44,12 @@ func (m *Method) UnmarshalValue(v any) error {
 }
 
 var (
-	md5Verifier   = regexp.MustCompile(`^md5[0-9a-f]{32}$`)
-	scramVerifier = regexp.MustCompile(`^SCRAM-SHA-256\$(\d+):([^$]+)\$[^:]+:.+$`)
+	md5Verifier   = lazy.Regexp(`^md5[0-9a-f]{32}$`)
+	scramVerifier = lazy.Regexp(`^SCRAM-SHA-256\$(\d+):([^$]+)\$[^:]+:.+$`)
 )
 
 func isHashed(password string) bool {
-	return md5Verifier.MatchString(password) || scramVerifier.MatchString(password)
+	return md5Verifier().MatchString(password) || scramVerifier().MatchString(password)
 }
 
 // hash returns what to send to the server for a password.
@@ -68,7 +68,7 @@ func (m Method) matches(role, password, stored string) bool {
 	if isHashed(password) || password == "" {
 		return password == stored
 	}
-	if parts := scramVerifier.FindStringSubmatch(stored); parts != nil {
+	if parts := scramVerifier().FindStringSubmatch(stored); parts != nil {
 		rounds, _ := strconv.Atoi(parts[1])
 		salt, _ := base64.StdEncoding.DecodeString(parts[2])
 		expected, _ := scram(password, salt, rounds)

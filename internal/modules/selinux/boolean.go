@@ -3,10 +3,10 @@ package selinux
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
@@ -29,13 +29,13 @@ func (s *Switch) UnmarshalValue(v any) error {
 
 func (s Switch) String() string { return map[Switch]string{true: "on", false: "off"}[s] }
 
-var booleanLine = regexp.MustCompile(`(?m)^(\S+) +\( *(\w+) *, *(\w+) *\) *(.*)$`)
+var booleanLine = lazy.Regexp(`(?m)^(\S+) +\( *(\w+) *, *(\w+) *\) *(.*)$`)
 
 // listBooleans returns each boolean's state, its state after a reboot, and its description.
 func listBooleans(ctx context.Context, job *engine.Job, _ struct{}) (*value.Dict, error) {
 	out, err := job.Host.Output(ctx, "semanage", "boolean", "--list")
 	booleans := value.NewDict()
-	for _, line := range booleanLine.FindAllStringSubmatch(out, -1) {
+	for _, line := range booleanLine().FindAllStringSubmatch(out, -1) {
 		booleans.Set(line[1], value.NewDict("State", line[2], "Default", line[3], "Description", line[4]))
 	}
 	return booleans, err

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
@@ -177,13 +177,13 @@ func pendingLabels(ctx context.Context, job *engine.Job, args ContextApplied) (s
 	return args.restorecon(ctx, job, "-n")
 }
 
-var relabelled = regexp.MustCompile(`(?m)^(?:Relabeled (.*) from (.*) to |restorecon reset (.*) context (.*)->)(\S+)$`)
+var relabelled = lazy.Regexp(`(?m)^(?:Relabeled (.*) from (.*) to |restorecon reset (.*) context (.*)->)(\S+)$`)
 
 // applyLabels relabels files. Under "changes" it returns each one's old and new label.
 func applyLabels(ctx context.Context, job *engine.Job, args ContextApplied) (*value.Dict, error) {
 	out, err := args.restorecon(ctx, job, "-F")
 	changes := value.NewDict()
-	for _, line := range relabelled.FindAllStringSubmatch(out, -1) {
+	for _, line := range relabelled().FindAllStringSubmatch(out, -1) {
 		old, now := parseLabel(cmp.Or(line[2], line[4])), parseLabel(line[5])
 		for field, part := range old.All() {
 			if now.Get(field) == part {

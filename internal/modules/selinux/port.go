@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
@@ -30,13 +30,13 @@ type Port struct {
 }
 
 var (
-	portName = regexp.MustCompile(`^(tcp|udp|sctp|dccp)/(\d+(?:-\d+)?)$`)
-	portLine = regexp.MustCompile(`(?m)^(\w+) +(\w+) +(\d.*)$`)
+	portName = lazy.Regexp(`^(tcp|udp|sctp|dccp)/(\d+(?:-\d+)?)$`)
+	portLine = lazy.Regexp(`(?m)^(\w+) +(\w+) +(\d.*)$`)
 )
 
 func (p Port) address() (protocol, port string, err error) {
 	for _, text := range []string{p.Name, p.Protocol + "/" + p.Port} {
-		if parts := portName.FindStringSubmatch(text); parts != nil {
+		if parts := portName().FindStringSubmatch(text); parts != nil {
 			return parts[1], parts[2], nil
 		}
 	}
@@ -50,7 +50,7 @@ func (p Port) find(ctx context.Context, job *engine.Job, options ...string) (*va
 		return nil, err
 	}
 	out, err := job.Host.Output(ctx, append([]string{"semanage", "port", "--list"}, options...)...)
-	for _, line := range portLine.FindAllStringSubmatch(out, -1) {
+	for _, line := range portLine().FindAllStringSubmatch(out, -1) {
 		if (p.Type == "" || p.Type == line[1]) && line[2] == protocol && slices.Contains(bind.SplitCommas(line[3]), port) {
 			return value.NewDict("sel_type", line[1], "protocol", protocol, "port", strings.TrimSpace(line[3])), nil
 		}

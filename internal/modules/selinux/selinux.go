@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
@@ -70,7 +70,7 @@ const (
 	disabled   = "Disabled"
 )
 
-var modeLine = regexp.MustCompile(`(?m)^[ \t]*SELINUX=[ \t"']*(\w*).*?(\r?)$`)
+var modeLine = lazy.Regexp(`(?m)^[ \t]*SELINUX=[ \t"']*(\w*).*?(\r?)$`)
 
 func modeNamed(text string) (string, error) {
 	switch strings.ToLower(text) {
@@ -93,7 +93,7 @@ func getEnforce(ctx context.Context, job *engine.Job, _ struct{}) (string, error
 // getConfig returns the mode that the host boots in, or None.
 func getConfig(context.Context, *engine.Job, struct{}) (any, error) {
 	config, err := os.ReadFile(configPath)
-	if line := modeLine.FindSubmatch(config); line != nil {
+	if line := modeLine().FindSubmatch(config); line != nil {
 		return modeNamed(string(line[1]))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -166,8 +166,8 @@ func writeConfig(mode string) error {
 		return err
 	}
 	line := "SELINUX=" + strings.ToLower(mode)
-	if modeLine.Match(config) {
-		config = modeLine.ReplaceAll(config, []byte(line+"$2"))
+	if modeLine().Match(config) {
+		config = modeLine().ReplaceAll(config, []byte(line+"$2"))
 	} else {
 		config = append([]byte(line+"\n"), config...)
 	}

@@ -9,9 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // Enrolment is what an installer tells a host.
@@ -47,7 +47,7 @@ func ReadHello(r *http.Request) (_ Hello, fingerprint string, _ error) {
 	return hello, Fingerprint(r.TLS.PeerCertificates[0]), CheckID(hello.ID)
 }
 
-var validID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`) })
+var validID = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 
 // CheckID refuses an ID that could pass for a pattern, a path or a flag.
 func CheckID(id string) error {

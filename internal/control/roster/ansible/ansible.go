@@ -7,11 +7,11 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/control/roster/script"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -36,9 +36,9 @@ const maxFolderDepth = 32
 
 var (
 	// ignored matches what Ansible passes over in a folder of inventories.
-	ignored = regexp.MustCompile(`^\.|^(host_vars|group_vars|vars_plugins)$|(~|\.(pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry))$`)
+	ignored = lazy.Regexp(`^\.|^(host_vars|group_vars|vars_plugins)$|(~|\.(pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry))$`)
 	// yamlStart matches text whose first line, after any comments, cannot be INI.
-	yamlStart = regexp.MustCompile(`\A(?:[ \t]*(?:#.*)?\n)*[ \t]*(?:---|%YAML|\{|[^\s\[;=#]+:(?:\s|\z))`)
+	yamlStart = lazy.Regexp(`\A(?:[ \t]*(?:#.*)?\n)*[ \t]*(?:---|%YAML|\{|[^\s\[;=#]+:(?:\s|\z))`)
 )
 
 // Load reads an inventory. Scripts run in workDir. The error matches fs.ErrNotExist if there is none.
@@ -89,7 +89,7 @@ func (t *tree) readFolder(ctx context.Context, dir, workDir string, depth int) e
 		return err
 	}
 	for _, entry := range entries {
-		if !ignored.MatchString(entry.Name()) {
+		if !ignored().MatchString(entry.Name()) {
 			if err := t.readSource(ctx, filepath.Join(dir, entry.Name()), workDir, depth+1); err != nil {
 				return err
 			}
@@ -108,7 +108,7 @@ func (t *tree) readText(path, text string) error {
 		return fmt.Errorf("%s looks like a script, but is not executable: run `chmod +x` on it", path)
 	case extension == ".toml":
 		return fmt.Errorf("%s: Pinch does not read inventories in TOML; %s", path, askAnsible)
-	case slices.Contains(yamlExtensions, extension), extension != ".ini" && yamlStart.MatchString(text):
+	case slices.Contains(yamlExtensions, extension), extension != ".ini" && yamlStart().MatchString(text):
 		return t.readYAML(path, text)
 	}
 	return t.readINI(path, text)

@@ -1,22 +1,22 @@
 package ansible
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 var (
-	heading   = regexp.MustCompile(`^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$`)
-	childName = regexp.MustCompile(`^([^:\]\s]+)\s*(?:#.*)?$`)
+	heading   = lazy.Regexp(`^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$`)
+	childName = lazy.Regexp(`^([^:\]\s]+)\s*(?:#.*)?$`)
 	// oneWord matches the variables of the connection that cannot hold a trailingComment.
-	oneWord         = regexp.MustCompile(`^ansible_(?:ssh_|become_)?(?:host|port|user|private_key_file|become|method|connection)$`)
-	trailingComment = regexp.MustCompile(`\s[#;]`)
+	oneWord         = lazy.Regexp(`^ansible_(?:ssh_|become_)?(?:host|port|user|private_key_file|become|method|connection)$`)
+	trailingComment = lazy.Regexp(`\s[#;]`)
 	// uncommented matches a line up to the first # that is not quoted.
-	uncommented = regexp.MustCompile(`^(?:[^#'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*#`)
+	uncommented = lazy.Regexp(`^(?:[^#'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*#`)
 )
 
 // iniReader is in one section of a file.
@@ -47,7 +47,7 @@ func (t *tree) readINI(path, text string) error {
 }
 
 func (r *iniReader) readLine(line string, pos source.Pos) error {
-	if parts := heading.FindStringSubmatch(line); parts != nil {
+	if parts := heading().FindStringSubmatch(line); parts != nil {
 		return r.startSection(parts[1], strings.ToLower(parts[2]), pos)
 	}
 	if line[0] == '[' && (!strings.Contains(line, "]") || strings.HasSuffix(line, "]") && !strings.Contains(line, "=")) {
@@ -60,12 +60,12 @@ func (r *iniReader) readLine(line string, pos source.Pos) error {
 			return source.Errorf(pos, "expected name=value in [%s:vars]", r.current.name)
 		}
 		name, v := strings.TrimSpace(name), literal(strings.TrimSpace(text))
-		if kept, _ := v.(string); oneWord.MatchString(name) && trailingComment.MatchString(kept) {
+		if kept, _ := v.(string); oneWord().MatchString(name) && trailingComment().MatchString(kept) {
 			return source.Errorf(pos, "here Ansible takes a comment for part of %s: move it to a line of its own", name)
 		}
 		r.current.vars.Set(name, v)
 	case "children":
-		parts := childName.FindStringSubmatch(line)
+		parts := childName().FindStringSubmatch(line)
 		if parts == nil {
 			return source.Errorf(pos, "expected a group's name in [%s:children]", r.current.name)
 		}
@@ -96,7 +96,7 @@ func (r *iniReader) startSection(name, kind string, pos source.Pos) error {
 }
 
 func (r *iniReader) readHost(line string, pos source.Pos) error {
-	if code := uncommented.FindString(line); code != "" {
+	if code := uncommented().FindString(line); code != "" {
 		line = strings.TrimSuffix(code, "#")
 	}
 	words, err := shell.Split(line)

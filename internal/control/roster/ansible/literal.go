@@ -2,19 +2,19 @@ package ansible
 
 import (
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 var (
-	pythonString = regexp.MustCompile(`^(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")`)
-	pythonWord   = regexp.MustCompile(`^[-+\w.]+`)
-	pythonInt    = regexp.MustCompile(`^[-+]?(?:0+|[1-9][\d_]*|0[xXoObB]\w+)$`)
-	pythonFloat  = regexp.MustCompile(`^[-+]?(?:(?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)$`)
-	pythonEscape = regexp.MustCompile(`\\(?:[abfnrtv\\'"]|x[[:xdigit:]]{2}|u[[:xdigit:]]{4})`)
+	pythonString = lazy.Regexp(`^(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")`)
+	pythonWord   = lazy.Regexp(`^[-+\w.]+`)
+	pythonInt    = lazy.Regexp(`^[-+]?(?:0+|[1-9][\d_]*|0[xXoObB]\w+)$`)
+	pythonFloat  = lazy.Regexp(`^[-+]?(?:(?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)$`)
+	pythonEscape = lazy.Regexp(`\\(?:[abfnrtv\\'"]|x[[:xdigit:]]{2}|u[[:xdigit:]]{4})`)
 )
 
 // literal reads a value in an INI inventory: a Python literal if it is one, and otherwise text.
@@ -80,11 +80,11 @@ func (p *literalParser) item() any {
 		}
 		return nil
 	}
-	if quoted := pythonString.FindString(p.rest); quoted != "" {
+	if quoted := pythonString().FindString(p.rest); quoted != "" {
 		p.rest = p.rest[len(quoted):]
-		return pythonEscape.ReplaceAllStringFunc(quoted[1:len(quoted)-1], unescape)
+		return pythonEscape().ReplaceAllStringFunc(quoted[1:len(quoted)-1], unescape)
 	}
-	word := pythonWord.FindString(p.rest)
+	word := pythonWord().FindString(p.rest)
 	p.rest = p.rest[len(word):]
 	return p.scalar(word)
 }
@@ -98,10 +98,10 @@ func (p *literalParser) scalar(word string) any {
 	if constant, ok := map[string]any{"True": true, "False": false, "None": nil}[word]; ok {
 		return constant
 	}
-	if n, ok := new(big.Int).SetString(word, 0); ok && pythonInt.MatchString(word) {
+	if n, ok := new(big.Int).SetString(word, 0); ok && pythonInt().MatchString(word) {
 		return value.Of(n)
 	}
 	number, err := strconv.ParseFloat(word, 64)
-	p.failed = err != nil || !pythonFloat.MatchString(word)
+	p.failed = err != nil || !pythonFloat().MatchString(word)
 	return number
 }

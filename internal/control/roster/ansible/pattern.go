@@ -5,18 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/pinch/pinch/internal/control/roster/nodeset"
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 var (
-	withPort  = regexp.MustCompile(`^((?:[^:\[\]]|\[[^\]]*\])+):(\d+)$`)
-	rangeSpec = regexp.MustCompile(`^(\d*|[a-zA-Z]):(\d+|[a-zA-Z])(?::(\d+))?$`)
+	withPort  = lazy.Regexp(`^((?:[^:\[\]]|\[[^\]]*\])+):(\d+)$`)
+	rangeSpec = lazy.Regexp(`^(\d*|[a-zA-Z]):(\d+|[a-zA-Z])(?::(\d+))?$`)
 )
 
 // expand returns the names that a pattern stands for, and its port or 0.
@@ -24,7 +24,7 @@ func expand(pattern string) (names []string, port int, err error) {
 	if address, err := netip.ParseAddrPort(pattern); err == nil {
 		return []string{address.Addr().String()}, int(address.Port()), nil
 	}
-	if parts := withPort.FindStringSubmatch(pattern); parts != nil {
+	if parts := withPort().FindStringSubmatch(pattern); parts != nil {
 		if port, err = strconv.Atoi(parts[2]); err != nil {
 			return nil, 0, errors.New("its port is too large")
 		}
@@ -39,7 +39,7 @@ func expand(pattern string) (names []string, port int, err error) {
 
 // expandRange reads first:last or first:last:step, in numbers or in letters.
 func expandRange(text string) ([]string, error) {
-	parts := rangeSpec.FindStringSubmatch(text)
+	parts := rangeSpec().FindStringSubmatch(text)
 	if parts == nil {
 		return nil, fmt.Errorf("[%s] is not a range such as [01:20], [1:9:2] or [a:f]", text)
 	}

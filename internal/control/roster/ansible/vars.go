@@ -52,7 +52,7 @@ func (v varsFolders) merge(vars *value.Dict, path string, depth int) error {
 	}
 	for _, entry := range entries {
 		extension := filepath.Ext(entry.Name())
-		if !ignored.MatchString(entry.Name()) && (extension == "" || slices.Contains(yamlExtensions, extension)) {
+		if !ignored().MatchString(entry.Name()) && (extension == "" || slices.Contains(yamlExtensions, extension)) {
 			if err := v.merge(vars, filepath.Join(path, entry.Name()), depth+1); err != nil {
 				return err
 			}

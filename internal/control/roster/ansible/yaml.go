@@ -2,8 +2,8 @@ package ansible
 
 import (
 	"errors"
-	"regexp"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/lang/yaml"
@@ -12,7 +12,7 @@ import (
 var (
 	yamlExtensions = []string{".yml", ".yaml", ".json"}
 	// ownTag matches Ansible's two tags, which Salt's YAML refuses. What they mark is read as plain text.
-	ownTag = regexp.MustCompile(`(?m)^([ \t]*(?:-|[^\s#'"][^\n#]*?:)[ \t]+)!(?:vault|unsafe)[ \t]`)
+	ownTag = lazy.Regexp(`(?m)^([ \t]*(?:-|[^\s#'"][^\n#]*?:)[ \t]+)!(?:vault|unsafe)[ \t]`)
 )
 
 // document is a YAML file.
@@ -22,7 +22,7 @@ type document struct {
 }
 
 func loadYAML(path, text string) (document, error) {
-	loaded, err := yaml.LoadDocument(ownTag.ReplaceAllString(text, "$1"))
+	loaded, err := yaml.LoadDocument(ownTag().ReplaceAllString(text, "$1"))
 	if located, ok := errors.AsType[*source.Error](err); ok {
 		located.Pos.File = path
 	}

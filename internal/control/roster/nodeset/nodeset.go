@@ -4,10 +4,11 @@ package nodeset
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // Limit is the most names that a pattern may stand for.
@@ -18,15 +19,15 @@ var (
 	errBracket = errors.New("its brackets do not pair up")
 
 	// operand matches a pattern, and the operator that follows it.
-	operand = regexp.MustCompile(`^((?:[^,!&^\[\]]|\[[^\[\]]*\])*)([,!&^]|$)`)
-	span    = regexp.MustCompile(`^(\d+)(?:-(\d+)(?:/(\d+))?)?$`)
+	operand = lazy.Regexp(`^((?:[^,!&^\[\]]|\[[^\[\]]*\])*)([,!&^]|$)`)
+	span    = lazy.Regexp(`^(\d+)(?:-(\d+)(?:/(\d+))?)?$`)
 )
 
 // Expand returns the names in a node set. Its operators apply from left to right.
 func Expand(expr string) ([]string, error) {
 	var names []string
 	for operator := ","; operator != ""; {
-		parts := operand.FindStringSubmatch(expr)
+		parts := operand().FindStringSubmatch(expr)
 		if parts == nil {
 			return nil, errBracket
 		}
@@ -103,7 +104,7 @@ func Product(pattern string, expand func(string) ([]string, error)) ([]string, e
 func rangeSet(text string) ([]string, error) {
 	var all []string
 	for item := range strings.SplitSeq(text, ",") {
-		parts := span.FindStringSubmatch(strings.TrimSpace(item))
+		parts := span().FindStringSubmatch(strings.TrimSpace(item))
 		if parts == nil {
 			return nil, fmt.Errorf("'%s' is neither a number nor a range such as 1-9 or 1-9/2", item)
 		}

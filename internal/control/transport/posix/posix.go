@@ -8,9 +8,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // Runner starts programs on a host.
@@ -55,14 +56,14 @@ func Quote(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-var variable = regexp.MustCompile(`\$(\w+|\{\w+\})`)
+var variable = lazy.Regexp(`\$(\w+|\{\w+\})`)
 
 // quotePath is Quote, except that variables and a leading ~/ are left for the host to expand.
 func quotePath(text string) string {
 	if rest, ok := strings.CutPrefix(text, "~/"); ok {
 		text = "$HOME/" + rest
 	}
-	return variable.ReplaceAllString(Quote(text), `'"$0"'`)
+	return variable().ReplaceAllString(Quote(text), `'"$0"'`)
 }
 
 // encode turns a script into one line for `printf %b`, which means the same between single quotes in every shell.

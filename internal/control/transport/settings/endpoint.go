@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // Endpoint is an SSH server, and all that it takes to log in there.
@@ -194,14 +195,14 @@ func (r *Resolver) tokens(e *Endpoint, alias string) *strings.Replacer {
 		"%d", r.Path("~"), "%u", localUser(), "%i", strconv.Itoa(os.Getuid()), "%l", machine, "%L", short)
 }
 
-var environmentVariable = regexp.MustCompile(`\$\{\w+\}`)
+var environmentVariable = lazy.Regexp(`\$\{\w+\}`)
 
 // optionPaths expands the paths in an OpenSSH option.
 func (r *Resolver) optionPaths(paths []string, tokens *strings.Replacer) []string {
 	var expanded []string
 	for _, path := range paths {
 		if path = unquote(path); !strings.EqualFold(path, "none") {
-			expanded = append(expanded, r.Path(environmentVariable.ReplaceAllStringFunc(tokens.Replace(path), os.ExpandEnv)))
+			expanded = append(expanded, r.Path(environmentVariable().ReplaceAllStringFunc(tokens.Replace(path), os.ExpandEnv)))
 		}
 	}
 	return expanded

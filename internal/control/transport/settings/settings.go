@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/lang/bind"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/source"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -124,12 +124,12 @@ func (f *Fields) validate() error {
 	return nil
 }
 
-var forwardSyntax = regexp.MustCompile(`^(?:(\[.+?\]|[^:]*):)?(\d{1,5}):((?:\[.+\]|[^:]+):\d{1,5})$`)
+var forwardSyntax = lazy.Regexp(`^(?:(\[.+?\]|[^:]*):)?(\d{1,5}):((?:\[.+\]|[^:]+):\d{1,5})$`)
 
 func parseForwards(given []string) ([]Forward, error) {
 	var forwards []Forward
 	for _, text := range given {
-		parts := forwardSyntax.FindStringSubmatch(text)
+		parts := forwardSyntax().FindStringSubmatch(text)
 		if parts == nil {
 			return nil, fmt.Errorf("the remote port forward %q is not [address:]port:host:port", text)
 		}
@@ -175,14 +175,14 @@ func (s *Settings) Describe(given *value.Dict) *value.Dict {
 }
 
 // An unknown field may be a misspelt secret.
-var looksSecret = regexp.MustCompile(`(?i)pas+w|pwd|secret|token|private`)
+var looksSecret = lazy.Regexp(`(?i)pas+w|pwd|secret|token|private`)
 
 func (s *Settings) describeField(name string, v any) (string, any) {
 	param, known := paramNamed(name)
 	switch {
 	case v == nil:
 		return name, nil
-	case name == "pillar", !known && looksSecret.MatchString(name):
+	case name == "pillar", !known && looksSecret().MatchString(name):
 		return name, Secret("").String()
 	case !known:
 		return name, maskWithin(v)
@@ -199,7 +199,7 @@ func (s *Settings) describeField(name string, v any) (string, any) {
 }
 
 // An option, a grain or an Ansible variable may be a secret too.
-var namesSecret = regexp.MustCompile(`(?i)passw|passphrase|(^|[_.-])(pass|pwd)$|secret|token|(private|api|access)[_.-]?key|^vault_`)
+var namesSecret = lazy.Regexp(`(?i)passw|passphrase|(^|[_.-])(pass|pwd)$|secret|token|(private|api|access)[_.-]?key|^vault_`)
 
 // maskWithin returns a copy of v in which whatever has a secret's name is masked.
 func maskWithin(v any) any {
@@ -207,7 +207,7 @@ func maskWithin(v any) any {
 	case *value.Dict:
 		masked := value.NewDict()
 		for key, item := range v.All() {
-			if namesSecret.MatchString(value.Str(key)) {
+			if namesSecret().MatchString(value.Str(key)) {
 				item = Secret("").String()
 			}
 			masked.Set(key, maskWithin(item))

@@ -1,16 +1,16 @@
 package py
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 var (
-	fieldPattern    = regexp.MustCompile(`^(?s)([^.\[!:]*)((?:\.[^.\[!:]+|\[[^\]]+\])*)(?:!(.))?(?::(.*))?$`)
-	accessorPattern = regexp.MustCompile(`\.[^.\[]+|\[[^\]]+\]`)
+	fieldPattern    = lazy.Regexp(`^(?s)([^.\[!:]*)((?:\.[^.\[!:]+|\[[^\]]+\])*)(?:!(.))?(?::(.*))?$`)
+	accessorPattern = lazy.Regexp(`\.[^.\[]+|\[[^\]]+\]`)
 )
 
 // formatFields is str.format.
@@ -67,12 +67,12 @@ func (f *formatter) field(field string, depth int) string {
 	if field == "" && !f.escape {
 		return Str(f.argument(""))
 	}
-	match := fieldPattern.FindStringSubmatch(field)
+	match := fieldPattern().FindStringSubmatch(field)
 	if match == nil {
 		Raise("{%s} is not a valid field of a format string", field)
 	}
 	v := f.argument(match[1])
-	for _, accessor := range accessorPattern.FindAllString(match[2], -1) {
+	for _, accessor := range accessorPattern().FindAllString(match[2], -1) {
 		v = access(v, accessor)
 	}
 	if match[3] != "" {

@@ -2,9 +2,9 @@ package py
 
 import (
 	"html"
-	"regexp"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -46,11 +46,11 @@ func Like(original any, text string) any {
 	return text
 }
 
-var tags = regexp.MustCompile(`(?s)<!--.*?-->|<.*?>`)
+var tags = lazy.Regexp(`(?s)<!--.*?-->|<.*?>`)
 
 // StripTags removes HTML's tags and comments, and tidies white space.
 func StripTags(s string) string {
-	return html.UnescapeString(strings.Join(strings.Fields(tags.ReplaceAllString(s, "")), " "))
+	return html.UnescapeString(strings.Join(strings.Fields(tags().ReplaceAllString(s, "")), " "))
 }
 
 var markupMethods = methods[string]{

@@ -4,22 +4,22 @@ import (
 	"errors"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/pinch/pinch/internal/lang/jinja/syntax"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 var (
-	integerText = regexp.MustCompile(`^([+-]?)([0-9a-z](?:_?[0-9a-z])*)$`)
-	floatText   = regexp.MustCompile(`^[+-]?(inf|infinity|nan|(\d(_?\d)*\.?|(\d(_?\d)*)?\.\d(_?\d)*)(e[+-]?\d(_?\d)*)?)$`)
+	integerText = lazy.Regexp(`^([+-]?)([0-9a-z](?:_?[0-9a-z])*)$`)
+	floatText   = lazy.Regexp(`^[+-]?(inf|infinity|nan|(\d(_?\d)*\.?|(\d(_?\d)*)?\.\d(_?\d)*)(e[+-]?\d(_?\d)*)?)$`)
 )
 
 // ParseInt is int(text, base).
 func ParseInt(text string, base int) (any, bool) {
-	match := integerText.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	match := integerText().FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
 	if match == nil || len(text) > syntax.MaxDigits || base < 0 || base == 1 || base > 36 {
 		return nil, false
 	}
@@ -42,7 +42,7 @@ func ParseInt(text string, base int) (any, bool) {
 
 // ParseFloat is float(text).
 func ParseFloat(text string) (float64, bool) {
-	if text = strings.ToLower(strings.TrimSpace(text)); !floatText.MatchString(text) {
+	if text = strings.ToLower(strings.TrimSpace(text)); !floatText().MatchString(text) {
 		return 0, false
 	}
 	f, err := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64)

@@ -2,13 +2,13 @@ package py
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
-var percentPattern = regexp.MustCompile(`^(?s)(\([^)]*\))?([-+ #0]*)(\*|\d*)(\.(?:\*|\d*))?[hlL]?(.)`)
+var percentPattern = lazy.Regexp(`^(?s)(\([^)]*\))?([-+ #0]*)(\*|\d*)(\.(?:\*|\d*))?[hlL]?(.)`)
 
 // interpolate is format % args, or nil if format is not text.
 func interpolate(format, args any) any {
@@ -73,7 +73,7 @@ func (f *percent) directive(text string) (converted, rest string) {
 	case strings.HasPrefix(text, "s") && !f.escape:
 		return Str(f.next()), text[1:]
 	}
-	match := percentPattern.FindStringSubmatch(text)
+	match := percentPattern().FindStringSubmatch(text)
 	if match == nil {
 		Raise("incomplete format: write %%%% for a percent sign")
 	}

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
-var specPattern = regexp.MustCompile(`^(?s)(?:(.)?([<>=^]))?([-+ ])?(#)?(0)?(\d*)([,_])?(?:\.(\d+))?([a-zA-Z%])?$`)
+var specPattern = lazy.Regexp(`^(?s)(?:(.)?([<>=^]))?([-+ ])?(#)?(0)?(\d*)([,_])?(?:\.(\d+))?([a-zA-Z%])?$`)
 
 // spec says how to lay a value out, in format() and in %.
 type spec struct {
@@ -44,7 +44,7 @@ func Format(v any, layout string) string {
 }
 
 func parseSpec(layout string, numeric bool) spec {
-	match := specPattern.FindStringSubmatch(layout)
+	match := specPattern().FindStringSubmatch(layout)
 	if match == nil {
 		Raise("'%s' is not a valid format", layout)
 	}

@@ -2,12 +2,12 @@ package syntax
 
 import (
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -15,8 +15,8 @@ import (
 const MaxDigits = 4300
 
 var (
-	floatPattern   = regexp.MustCompile(`^\d(_?\d)*((\.\d(_?\d)*)?[eE][+-]?\d(_?\d)*|\.\d(_?\d)*)`)
-	integerPattern = regexp.MustCompile(`^(?i:0b(_?[01])+|0o(_?[0-7])+|0x(_?[\da-f])+|[1-9](_?\d)*|0(_?0)*)`)
+	floatPattern   = lazy.Regexp(`^\d(_?\d)*((\.\d(_?\d)*)?[eE][+-]?\d(_?\d)*|\.\d(_?\d)*)`)
+	integerPattern = lazy.Regexp(`^(?i:0b(_?[01])+|0o(_?[0-7])+|0x(_?[\da-f])+|[1-9](_?\d)*|0(_?0)*)`)
 )
 
 // code lexes the inside of a tag up to its closing delimiter, which is "" for a line statement.
@@ -108,12 +108,12 @@ func (l *lexer) take(kind tokenKind, size int) *token {
 
 func (l *lexer) number(rest string) {
 	// After a dot, as in rows.0.1, digits are an index.
-	if text := floatPattern.FindString(rest); text != "" && l.src[l.pos-1] != '.' {
+	if text := floatPattern().FindString(rest); text != "" && l.src[l.pos-1] != '.' {
 		f, _ := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64) // too large is infinite, as in Python
 		l.take(tokenNumber, len(text)).value = f
 		return
 	}
-	text := integerPattern.FindString(rest)
+	text := integerPattern().FindString(rest)
 	if len(text) > MaxDigits {
 		fail(Offset(l.pos), "this number has more than %d digits", MaxDigits)
 	}

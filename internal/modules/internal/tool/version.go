@@ -2,15 +2,16 @@ package tool
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
-var versionPart = regexp.MustCompile(`[0-9]+|[a-z]+`)
+var versionPart = lazy.Regexp(`[0-9]+|[a-z]+`)
 
 // CompareVersions orders versions by their numbers. Missing parts count as 0, and letters mark a pre-release.
 func CompareVersions(a, b string) int {
-	left, right := versionPart.FindAllString(strings.ToLower(a), -1), versionPart.FindAllString(strings.ToLower(b), -1)
+	left, right := versionPart().FindAllString(strings.ToLower(a), -1), versionPart().FindAllString(strings.ToLower(b), -1)
 	for i := range max(len(left), len(right)) {
 		if order := compareParts(partAt(left, i), partAt(right, i)); order != 0 {
 			return order

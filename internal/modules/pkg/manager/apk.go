@@ -9,9 +9,10 @@ import (
 	"io"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 type apk struct{ plain }
@@ -113,7 +114,7 @@ func (a apk) Offers(ctx context.Context, names []string, _ Repositories) (map[st
 // Suffix implements Manager.
 func (apk) Suffix() string { return ".apk" }
 
-var pkginfoField = regexp.MustCompile(`(?m)^(\w+) = (.*)$`)
+var pkginfoField = lazy.Regexp(`(?m)^(\w+) = (.*)$`)
 
 // Inspect implements Manager, for the format that is a gzipped tar with a .PKGINFO.
 func (apk) Inspect(_ context.Context, file string) (Target, error) {
@@ -134,7 +135,7 @@ func (apk) Inspect(_ context.Context, file string) (Target, error) {
 		}
 		if header.Name == ".PKGINFO" {
 			info, err := io.ReadAll(io.LimitReader(archive, longestInfo))
-			fields := pairs(pkginfoField, string(info))
+			fields := pairs(pkginfoField(), string(info))
 			return Target{Name: fields["pkgname"], Version: fields["pkgver"], File: file}, err
 		}
 	}
@@ -162,12 +163,12 @@ func (a apk) Remove(ctx context.Context, targets []Target, purge bool, env Env) 
 	return a.change(ctx, env, slices.Concat([]string{"apk", "del"}, when(purge, "--purge"), []string{"--"}, specs(targets, Target.spec))...)
 }
 
-var apkUpgrade = regexp.MustCompile(`(?m)^\( *\d+/\d+\) Upgrading ([^\s@]+)\S* \(\S+ -> (\S+)\)`)
+var apkUpgrade = lazy.Regexp(`(?m)^\( *\d+/\d+\) Upgrading ([^\s@]+)\S* \(\S+ -> (\S+)\)`)
 
 // Upgrades implements Manager.
 func (a apk) Upgrades(ctx context.Context, _ UpgradeOptions) (map[string]string, error) {
 	out, err := a.query(ctx, "apk", "upgrade", "--simulate")
-	return pairs(apkUpgrade, out), err
+	return pairs(apkUpgrade(), out), err
 }
 
 // Upgrade implements Manager.

@@ -2,8 +2,9 @@ package manager
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // The parts of an Alpine version, NUMBER{.NUMBER}[LETTER]{_SUFFIX[NUMBER]}[~HASH][-rNUMBER]. Where two versions
@@ -25,13 +26,13 @@ type apkPart struct {
 	text string
 }
 
-var apkSyntax = regexp.MustCompile(`^(?:\.(\d+)|([a-z])|_(alpha|beta|pre|rc|cvs|svn|git|hg|p)|(\d+)|~([0-9a-f]+)|-r(\d+))`)
+var apkSyntax = lazy.Regexp(`^(?:\.(\d+)|([a-z])|_(alpha|beta|pre|rc|cvs|svn|git|hg|p)|(\d+)|~([0-9a-f]+)|-r(\d+))`)
 
 func apkParts(version string) []apkPart {
 	digits, rest := span(version, isDigit)
 	parts := []apkPart{{apkFirstNumber, digits}}
 	for rest != "" {
-		match := apkSyntax.FindStringSubmatch(rest)
+		match := apkSyntax().FindStringSubmatch(rest)
 		if match == nil {
 			return append(parts, apkPart{kind: apkInvalid})
 		}

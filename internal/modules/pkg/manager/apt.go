@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // Apt is apt and dpkg.
@@ -44,7 +46,7 @@ func aptFlags(o Options) []string {
 	)
 }
 
-var aptProgress = regexp.MustCompile(`(?m)^(Get|Hit|Ign|Err)\S* +(.*?)(?: \[[^\[]+B\])?$`)
+var aptProgress = lazy.Regexp(`(?m)^(Get|Hit|Ign|Err)\S* +(.*?)(?: \[[^\[]+B\])?$`)
 
 // Refresh implements Manager. An index is true if it was fetched, nil if it was current, and false otherwise.
 func (a Apt) Refresh(ctx context.Context, from Repositories) (any, error) {
@@ -68,7 +70,7 @@ func (a Apt) update(ctx context.Context, from Repositories) (report map[string]a
 		return report, nil, nil
 	}
 	out, err := a.query(ctx, "apt-get", "-q", "update")
-	for _, match := range aptProgress.FindAllStringSubmatch(out, -1) {
+	for _, match := range aptProgress().FindAllStringSubmatch(out, -1) {
 		report[match[2]] = map[string]any{"Get": true, "Ign": false, "Err": false}[match[1]]
 		if match[1] == "Err" {
 			failed = append(failed, match[2])
@@ -77,7 +79,7 @@ func (a Apt) update(ctx context.Context, from Repositories) (report map[string]a
 	return report, failed, err
 }
 
-var aptVersionRow = regexp.MustCompile(`^ (?:\*\*\*|   ) (\S+) -?\d+`)
+var aptVersionRow = lazy.Regexp(`^ (?:\*\*\*|   ) (\S+) -?\d+`)
 
 // Offers implements Manager.
 func (a Apt) Offers(ctx context.Context, names []string, from Repositories) (map[string]Offer, error) {
@@ -92,7 +94,7 @@ func (a Apt) Offers(ctx context.Context, names []string, from Repositories) (map
 		offer := offers[name]
 		if candidate, found := strings.CutPrefix(line, "  Candidate: "); found && candidate != "(none)" {
 			offer.Candidate = candidate
-		} else if row := aptVersionRow.FindStringSubmatch(line); row != nil {
+		} else if row := aptVersionRow().FindStringSubmatch(line); row != nil {
 			offer.Versions = append(offer.Versions, row[1])
 		} else {
 			continue
@@ -126,12 +128,12 @@ func aptUpgrade(o UpgradeOptions) []string {
 	return slices.Concat(when(o.AllowDowngrades, "--allow-downgrades"), when(o.DistUpgrade, "dist-upgrade"), when(!o.DistUpgrade, "upgrade"))
 }
 
-var aptConfigures = regexp.MustCompile(`(?m)^Conf (\S+) \((\S+)`)
+var aptConfigures = lazy.Regexp(`(?m)^Conf (\S+) \((\S+)`)
 
 // Upgrades implements Manager.
 func (a Apt) Upgrades(ctx context.Context, options UpgradeOptions) (map[string]string, error) {
 	out, err := a.query(ctx, slices.Concat([]string{"apt-get", "--just-print"}, aptRelease(options.Repositories), aptUpgrade(options))...)
-	return pairs(aptConfigures, out), err
+	return pairs(aptConfigures(), out), err
 }
 
 // pairs maps the first group of each match to its second.
@@ -148,12 +150,12 @@ func (a Apt) Upgrade(ctx context.Context, options UpgradeOptions) error {
 	return a.get(ctx, options.Env, aptFlags(options.Options), aptUpgrade(options))
 }
 
-var aptRemoves = regexp.MustCompile(`(?m)^Remv (\S+) \[(\S+)\]`)
+var aptRemoves = lazy.Regexp(`(?m)^Remv (\S+) \[(\S+)\]`)
 
 // Unneeded lists the packages that Autoremove would remove.
 func (a Apt) Unneeded(ctx context.Context) ([]string, error) {
 	out, err := a.query(ctx, "apt-get", "--just-print", "-oAPT::Get::Purge=false", "autoremove")
-	return slices.Sorted(maps.Keys(pairs(aptRemoves, out))), err
+	return slices.Sorted(maps.Keys(pairs(aptRemoves(), out))), err
 }
 
 // Autoremove removes the dependencies that nothing needs any more.

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // upgradesWaiting is an exit status of check-update.
@@ -31,7 +31,7 @@ func versionLocks() []string {
 func (d dnf) Sources() []string { return d.sources(versionLocks()...) }
 
 // lockEntry matches dnf's NAME-EPOCH:VERSION-RELEASE.*, yum's EPOCH:NAME-VERSION-RELEASE.* and dnf5's name = "NAME".
-var lockEntry = regexp.MustCompile(`(?m)^(?:(?:\d+:)?([^#!\s]\S*)-[^-\s]+-[^-\s]+|name *= *"(\S+)")\s*$`)
+var lockEntry = lazy.Regexp(`(?m)^(?:(?:\d+:)?([^#!\s]\S*)-[^-\s]+-[^-\s]+|name *= *"(\S+)")\s*$`)
 
 // Read implements Manager.
 func (d dnf) Read(ctx context.Context) (*Database, error) {
@@ -43,7 +43,7 @@ func (d dnf) Read(ctx context.Context) (*Database, error) {
 }
 
 func lockedNames(locks string) (names []string) {
-	for _, match := range lockEntry.FindAllStringSubmatch(locks, -1) {
+	for _, match := range lockEntry().FindAllStringSubmatch(locks, -1) {
 		names = append(names, cmp.Or(match[1], match[2]))
 	}
 	return names
@@ -80,11 +80,11 @@ func (d dnf) Refresh(ctx context.Context, from Repositories) (any, error) {
 }
 
 // listedPackage matches NAME.ARCH VERSION REPOSITORY, which yum wraps where a name is long.
-var listedPackage = regexp.MustCompile(`(?m)^(\S+\.\w+)\s+(\S+-\S+)\s+\S+`)
+var listedPackage = lazy.Regexp(`(?m)^(\S+\.\w+)\s+(\S+-\S+)\s+\S+`)
 
 func (d dnf) parseList(out string) map[string]Offer {
 	offers := map[string]Offer{}
-	for _, match := range listedPackage.FindAllStringSubmatch(out, -1) {
+	for _, match := range listedPackage().FindAllStringSubmatch(out, -1) {
 		if _, arch := splitArch(match[1]); arch != "src" {
 			d.offer(offers, d.Normalize(match[1]), match[2])
 		}

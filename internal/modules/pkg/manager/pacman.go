@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // plain is what pacman and apk share: one architecture, and no holds.
@@ -65,13 +66,13 @@ func (pacman) Read(context.Context) (*Database, error) {
 	return db, nil
 }
 
-var pacmanProgress = regexp.MustCompile(`(?m)^ ?(\S+) (is up to date|downloading)`)
+var pacmanProgress = lazy.Regexp(`(?m)^ ?(\S+) (is up to date|downloading)`)
 
 // Refresh implements Manager. A repository is true if pacman looked for a new index, and false if it knew of none.
 func (p pacman) Refresh(ctx context.Context, _ Repositories) (any, error) {
 	out, err := p.query(ctx, "pacman", "--sync", "--refresh", "--noprogressbar")
 	report := map[string]bool{}
-	for name, progress := range pairs(pacmanProgress, out) {
+	for name, progress := range pairs(pacmanProgress(), out) {
 		report[name] = progress == "downloading"
 	}
 	return report, err
@@ -122,13 +123,13 @@ func (p pacman) Remove(ctx context.Context, targets []Target, purge bool, env En
 }
 
 // pacmanUpgrade leaves out the lines that end in [ignored].
-var pacmanUpgrade = regexp.MustCompile(`(?m)^(\S+) \S+ -> (\S+)$`)
+var pacmanUpgrade = lazy.Regexp(`(?m)^(\S+) \S+ -> (\S+)$`)
 
 // Upgrades implements Manager.
 func (p pacman) Upgrades(ctx context.Context, _ UpgradeOptions) (map[string]string, error) {
 	out, err := p.query(ctx, "pacman", "--query", "--upgrades")
 	// Finding none fails without a word.
-	return pairs(pacmanUpgrade, out), unlessSilent(err)
+	return pairs(pacmanUpgrade(), out), unlessSilent(err)
 }
 
 // Upgrade implements Manager.

@@ -4,20 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 // LockPatience is how long a command waits for another program's lock.
 const LockPatience = 15 * time.Minute
 
 // lockRefusal matches how apt, dpkg, zypper, pacman and apk say that they are locked out. dnf and yum wait by themselves.
-var lockRefusal = regexp.MustCompile(`(?m)^(E: Could not get lock|dpkg: error: .* locked by|System management is locked|` +
+var lockRefusal = lazy.Regexp(`(?m)^(E: Could not get lock|dpkg: error: .* locked by|System management is locked|` +
 	`error: .*\(unable to lock database\)|ERROR: Unable to lock database: (Resource )?temporar)`)
 
 // CheckWord refuses a name or version that a package manager would read as an instruction.
@@ -69,7 +69,7 @@ func (h Host) patiently(waiting, running context.Context, command host.Command) 
 func lockedOut(err error) bool {
 	exit, ok := errors.AsType[*host.ExitError](err)
 	// A package's own script that calls apt is locked out by us, for ever.
-	return ok && lockRefusal.MatchString(exit.Stderr) && !strings.Contains(exit.Stderr, "Sub-process")
+	return ok && lockRefusal().MatchString(exit.Stderr) && !strings.Contains(exit.Stderr, "Sub-process")
 }
 
 // withLastLines adds the end of standard output to a failure, because a package's scripts give their reasons there.

@@ -2,9 +2,10 @@ package manager
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
 type zypper struct{ rpm }
@@ -23,7 +24,7 @@ const (
 // Sources implements Manager.
 func (z zypper) Sources() []string { return z.sources(zypperLocks) }
 
-var zypperLock = regexp.MustCompile(`(?m)^solvable_name: *(\S+)`)
+var zypperLock = lazy.Regexp(`(?m)^solvable_name: *(\S+)`)
 
 // Read implements Manager.
 func (z zypper) Read(ctx context.Context) (*Database, error) {
@@ -33,7 +34,7 @@ func (z zypper) Read(ctx context.Context) (*Database, error) {
 	}
 	var held []string
 	for lock := range stanzas(locks) {
-		if match, kind := zypperLock.FindStringSubmatch(string(lock)), lock.field("type"); match != nil && (kind == "" || kind == "package") {
+		if match, kind := zypperLock().FindStringSubmatch(string(lock)), lock.field("type"); match != nil && (kind == "" || kind == "package") {
 			held = append(held, match[1])
 		}
 	}
@@ -51,14 +52,14 @@ func zypperResult(err error, from Repositories) error {
 	return unless(err, zypperRebootNeeded, zypperRestartNeeded)
 }
 
-var zypperProgress = regexp.MustCompile(`(?m)^(?:Repository '(.*)' is up to date|Building repository '(.*)' cache)`)
+var zypperProgress = lazy.Regexp(`(?m)^(?:Repository '(.*)' is up to date|Building repository '(.*)' cache)`)
 
 // Refresh implements Manager. A repository is true if it was fetched, and false if it was current.
 func (z zypper) Refresh(ctx context.Context, from Repositories) (any, error) {
 	out, err := z.query(ctx, slices.Concat([]string{"zypper", "--non-interactive"}, when(from.GPGAutoImport, "--gpg-auto-import-keys"),
 		[]string{"refresh", "--force"}, zypperRepo("--repo=", from))...)
 	report := map[string]bool{}
-	for _, match := range zypperProgress.FindAllStringSubmatch(out, -1) {
+	for _, match := range zypperProgress().FindAllStringSubmatch(out, -1) {
 		report[match[1]+match[2]] = match[2] != ""
 	}
 	return report, zypperResult(unless(err, zypperNoRepositories), from)
