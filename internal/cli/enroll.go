@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,7 +46,8 @@ func carrying(write func(io.Writer, dial.Enrolment, []agents.Binary) error) inst
 		if err != nil {
 			return err
 		}
-		return write(w, enrolment, carried)
+		// The rarer platforms would make every installer several times as large. Their hosts download from the hub.
+		return write(w, enrolment, slices.DeleteFunc(slices.Clone(carried), func(b agents.Binary) bool { return b.Origin == agents.Beside }))
 	}
 }
 

@@ -4,22 +4,16 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pinch/pinch/internal/control/agents"
+	"github.com/pinch/pinch/internal/control/release"
 	"github.com/pinch/pinch/internal/wire"
 )
 
-// version is that of the module, which the Go toolchain takes from git.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
+func version() string { return release.Version() }
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
@@ -35,11 +29,7 @@ func (a *app) printVersions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var platforms []string
-	for _, agent := range carried {
-		platforms = append(platforms, agent.Platform)
-	}
 	_, err = fmt.Fprintf(a.console.stdout, "pinch %s\nbehaves as: Salt 3007.1\nprotocol: %d\nagents: %s\nbuilt with: %s for %s/%s\n",
-		version(), wire.Protocol, strings.Join(platforms, ", "), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		version(), wire.Protocol, strings.Join(agents.Platforms(carried), ", "), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }

@@ -38,7 +38,7 @@ func (h *Hub) listen(ctx context.Context) error {
 	h.Address = hosts.Addr()
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+dial.TunnelPath, h.serveTunnel)
-	mux.Handle("GET "+dial.AgentsPath+"{platform}", downloads{h.agents, make(chan struct{}, maxDownloads)})
+	mux.Handle("GET "+dial.AgentsPath+"{platform}", downloads{h.agents, h.log, make(chan struct{}, maxDownloads)})
 	mux.HandleFunc("GET /healthz", h.ServeHealth)
 	h.serve(mux, tls.NewListener(hosts, &tls.Config{
 		MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{h.Certificate}, ClientAuth: tls.RequestClientCert,
@@ -101,15 +101,20 @@ func (h *Hub) ServeHealth(w http.ResponseWriter, _ *http.Request) {
 // downloads serves the agents, which hold no secret, to anyone.
 type downloads struct {
 	agents agents.Source
+	log    *slog.Logger
 	slots  chan struct{}
 }
 
 func (d downloads) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	binaries, err := d.agents(r.Context())
+	if err != nil {
+		d.unreadable(w, err)
+		return
+	}
 	platform := strings.Replace(r.PathValue("platform"), "-", "/", 1)
 	i := slices.IndexFunc(binaries, func(b agents.Binary) bool { return b.Platform == platform })
-	if err != nil || i < 0 {
-		http.Error(w, "the hub has no agent for that platform", http.StatusNotFound)
+	if i < 0 {
+		http.Error(w, "the hub has no agent for that platform; a release has one for every supported platform, and so has its agent repository", http.StatusNotFound)
 		return
 	}
 	_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // which would end the wait for a slot
@@ -121,7 +126,7 @@ func (d downloads) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	program, err := binaries[i].Open()
 	if err != nil {
-		http.Error(w, "the hub cannot read its agent", http.StatusInternalServerError)
+		d.unreadable(w, err)
 		return
 	}
 	defer program.Close()
@@ -130,4 +135,10 @@ func (d downloads) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Length", strconv.FormatInt(binaries[i].Size, 10))
 	w.Header().Set(dial.DigestHeader, binaries[i].SHA256)
 	_, _ = io.Copy(w, program) // the host sees that it is short
+}
+
+// unreadable keeps the cause, which names the hub's folders and servers, from whoever asked.
+func (d downloads) unreadable(w http.ResponseWriter, cause error) {
+	d.log.Error("a host could not be given its agent: " + cause.Error())
+	http.Error(w, "the hub cannot read its agent; the hub's log says why", http.StatusInternalServerError)
 }

@@ -24,8 +24,12 @@ func digestFile(path string) (Digest, error) {
 		return Digest{}, err
 	}
 	defer file.Close()
+	return digestOf(file)
+}
+
+func digestOf(program io.Reader) (Digest, error) {
 	hash, crc := sha256.New(), cksum{state: ^uint32(0)}
-	size, err := io.Copy(io.MultiWriter(hash, &crc), file)
+	size, err := io.Copy(io.MultiWriter(hash, &crc), program)
 	return Digest{Size: size, SHA256: hex.EncodeToString(hash.Sum(nil)), CRC: crc.finish(size)}, err
 }
 

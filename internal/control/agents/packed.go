@@ -3,6 +3,7 @@ package agents
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"sync"
 )
 
 // A packed agent is a gzip file named OS-ARCH.gz. Its header's comment holds the Digest, so listing it unpacks nothing.
@@ -73,8 +73,9 @@ func unpackAll(files fs.FS, dir string) ([]Binary, error) {
 }
 
 // packedBinary returns an agent whose compressed form is read once, when it is first needed.
-func packedBinary(platform string, digest Digest, read func() ([]byte, error)) Binary {
-	read = sync.OnceValues(read)
+func packedBinary(platform string, digest Digest, load func(context.Context) ([]byte, error)) Binary {
+	load = remember(load)
+	read := func() ([]byte, error) { return load(context.Background()) } // for every host that waits, so none may cancel it
 	return Binary{Platform: platform, Digest: digest, Packed: true, Gzip: read, Open: func() (io.ReadCloser, error) {
 		data, err := read()
 		if err != nil {
@@ -86,7 +87,7 @@ func packedBinary(platform string, digest Digest, read func() ([]byte, error)) B
 
 func unpack(files fs.FS, name string) (Binary, error) {
 	platform := strings.Replace(strings.TrimSuffix(path.Base(name), ".gz"), "-", "/", 1)
-	binary := packedBinary(platform, Digest{}, func() ([]byte, error) { return fs.ReadFile(files, name) })
+	binary := packedBinary(platform, Digest{}, func(context.Context) ([]byte, error) { return fs.ReadFile(files, name) })
 	file, err := files.Open(name)
 	if err != nil {
 		return Binary{}, err

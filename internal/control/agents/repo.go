@@ -2,31 +2,32 @@ package agents
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
-	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pinch/pinch/internal/control/config"
+	"github.com/pinch/pinch/internal/control/release"
 	"github.com/pinch/pinch/internal/wire"
 )
 
 const (
 	indexName = "index.json"
 	// maxAgent bounds what is read from a repository, and what that unpacks to.
-	maxAgent        = 256 << 20
-	downloadTimeout = 10 * time.Minute
+	maxAgent = 256 << 20
 )
 
 // index describes a folder of packed agents.
@@ -38,14 +39,19 @@ type index struct {
 // Configured returns the repository that agent_repo and agent_version name, or else Builtin.
 func Configured(c *config.Config) (Source, error) {
 	place, version := c.Options.Text("agent_repo"), c.Options.Text("agent_version")
+	// The folders to try, in order.
+	versions := []string{version, "v" + version}
+	if version == "" {
+		versions = []string{"", release.Version()}
+	}
 	switch {
 	case place == "" && version != "":
 		return nil, errors.New("agent_version picks from agent_repo, which is not set")
 	case place == "":
 		return Builtin(), nil
 	case !strings.Contains(place, "://"):
-		dir := filepath.Join(c.Path(place), version)
-		return repository(func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(dir, name)) }), nil
+		dir := folder(c.Path(place))
+		return repository(dir.read, versions, dir.versions), nil
 	}
 	base, err := url.Parse(place)
 	if err != nil {
@@ -54,81 +60,76 @@ func Configured(c *config.Config) (Source, error) {
 	if err := requireTLS(base); err != nil {
 		return nil, err
 	}
-	return repository(func(name string) ([]byte, error) { return download(base.JoinPath(version, name)) }), nil
+	return repository(site{base}.read, versions, func() []string { return nil }), nil
 }
 
-// requireTLS is needed because the checksums come from the same place as the programs, which then run as root.
-func requireTLS(address *url.URL) error {
-	if ip, _ := netip.ParseAddr(address.Hostname()); address.Scheme == "https" || address.Scheme == "http" && ip.IsLoopback() {
-		return nil
-	}
-	return fmt.Errorf("agent_repo must be a folder or an https URL, not %s", address.Redacted())
-}
-
-func download(address *url.URL) ([]byte, error) {
-	client := http.Client{Timeout: downloadTimeout, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-		if len(earlier) == 10 {
-			return errors.New("too many redirects")
-		}
-		return requireTLS(next.URL)
-	}}
-	response, err := client.Get(address.String())
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %s", address.Redacted(), response.Status)
-	}
-	return io.ReadAll(io.LimitReader(response.Body, maxAgent))
-}
-
-// repository reads the index when it is first needed, and an agent only when a host lacks it.
-func repository(read func(name string) ([]byte, error)) Source {
-	return once(func() ([]Binary, error) {
-		var listed index
-		data, err := read(indexName)
-		if err == nil {
-			err = json.Unmarshal(data, &listed)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("reading the %s of agent_repo: %w", indexName, err)
-		}
-		if listed.Protocol != wire.Protocol {
-			return nil, fmt.Errorf("the agents in agent_repo speak protocol %d, and this Pinch %d: pick another agent_version", listed.Protocol, wire.Protocol)
-		}
-		var binaries []Binary
-		for _, platform := range slices.Sorted(maps.Keys(listed.Agents)) {
-			name, digest := strings.Replace(platform, "/", "-", 1)+".gz", listed.Agents[platform]
-			if len(digest.SHA256) != 2*sha256.Size || strings.Trim(digest.SHA256, "0123456789abcdef") != "" {
-				return nil, fmt.Errorf("the %s of agent_repo has no SHA-256 for %s", indexName, platform)
+// repository reads the index of the first of some versions that has one, when that is first needed.
+func repository(read reader, versions []string, onOffer func() []string) Source {
+	return remember(func(ctx context.Context) ([]Binary, error) {
+		ctx, cancel := context.WithTimeout(ctx, indexTimeout)
+		defer cancel()
+		var absent error
+		for _, version := range versions {
+			within := func(ctx context.Context, name string) ([]byte, error) { return read(ctx, path.Join(version, name)) }
+			data, err := within(ctx, indexName)
+			if err == nil {
+				return listed(data, within, Repository)
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return nil, fmt.Errorf("reading the %s of agent_repo: %w", indexName, err)
 			}
-			binaries = append(binaries, packedBinary(platform, digest, func() ([]byte, error) {
-				packed, err := read(name)
-				if err == nil {
-					err = verify(packed, digest)
-				}
-				if err != nil {
-					return nil, fmt.Errorf("the %s of agent_repo: %w", name, err)
-				}
-				return packed, nil
-			}))
+			absent = cmp.Or(absent, err)
 		}
-		return binaries, nil
+		hint := "check agent_repo, and name a version's folder in it with agent_version"
+		if held := onOffer(); len(held) > 0 {
+			hint = "set agent_version to one of " + strings.Join(held, ", ")
+		}
+		return nil, fmt.Errorf("reading the %s of agent_repo: %w; %s", indexName, absent, hint)
 	})
 }
 
-func verify(packed []byte, digest Digest) error {
+// listed returns the agents of an index. Each is read only when a host lacks it.
+func listed(data []byte, read reader, origin Origin) ([]Binary, error) {
+	var held index
+	if err := json.Unmarshal(data, &held); err != nil {
+		return nil, fmt.Errorf("reading the %s of %s: %w", indexName, origin, err)
+	}
+	if held.Protocol != wire.Protocol {
+		return nil, fmt.Errorf("the agents in %s speak protocol %d, and this Pinch %d: pick another agent_version", origin, held.Protocol, wire.Protocol)
+	}
+	var binaries []Binary
+	for _, platform := range slices.Sorted(maps.Keys(held.Agents)) {
+		name, digest := strings.Replace(platform, "/", "-", 1)+".gz", held.Agents[platform]
+		if len(digest.SHA256) != 2*sha256.Size || strings.Trim(digest.SHA256, "0123456789abcdef") != "" {
+			return nil, fmt.Errorf("the %s of %s has no SHA-256 for %s", indexName, origin, platform)
+		}
+		binary := packedBinary(platform, digest, func(ctx context.Context) ([]byte, error) {
+			packed, err := read(ctx, name)
+			if err == nil {
+				err = verify(packed, digest)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("the %s of %s: %w; restore it from the release", name, origin, err)
+			}
+			return packed, nil
+		})
+		binary.Origin = origin
+		binaries = append(binaries, binary)
+	}
+	return binaries, nil
+}
+
+func verify(packed []byte, want Digest) error {
 	program, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
-		return err
+		return fmt.Errorf("it is damaged: %w", err)
 	}
-	hash := sha256.New()
-	if _, err := io.Copy(hash, io.LimitReader(program, maxAgent)); err != nil {
-		return err
-	}
-	if got := fmt.Sprintf("%x", hash.Sum(nil)); got != digest.SHA256 {
-		return fmt.Errorf("its checksum is %s, but the index says %s", got, digest.SHA256)
+	switch got, err := digestOf(io.LimitReader(program, maxAgent)); {
+	case err != nil:
+		return fmt.Errorf("it is damaged: %w", err)
+	case got.SHA256 != want.SHA256:
+		return fmt.Errorf("its checksum is %s, but the index says %s", got.SHA256, want.SHA256)
+	case got != want:
+		return fmt.Errorf("its cksum and size are %d and %d, but the index says %d and %d", got.CRC, got.Size, want.CRC, want.Size)
 	}
 	return nil
 }
@@ -139,11 +140,11 @@ func WriteIndex(dir string) error {
 	if err != nil {
 		return err
 	}
-	listed := index{Protocol: wire.Protocol, Agents: map[string]Digest{}}
+	held := index{Protocol: wire.Protocol, Agents: map[string]Digest{}}
 	for _, binary := range binaries {
-		listed.Agents[binary.Platform] = binary.Digest
+		held.Agents[binary.Platform] = binary.Digest
 	}
-	data, err := json.MarshalIndent(listed, "", "  ")
+	data, err := json.MarshalIndent(held, "", "  ")
 	if err != nil {
 		return err
 	}

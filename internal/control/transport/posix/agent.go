@@ -153,11 +153,7 @@ func (r *stubRun) failure(s *session, word, rest string) error {
 	case "due":
 		return errBootstrapDue
 	case "unsupported":
-		platforms := make([]string, len(r.agent.Binaries))
-		for i, b := range r.agent.Binaries {
-			platforms[i] = b.Platform
-		}
-		return fmt.Errorf("this pinch has no agent for %s, only for %s; `make build` adds more", rest, strings.Join(platforms, ", "))
+		return agents.Missing(rest, r.agent.Binaries)
 	case "unwritten":
 		count, dir, _ := strings.Cut(rest, " ")
 		r.skip, _ = strconv.Atoi(count)
