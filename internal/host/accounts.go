@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pinch/pinch/internal/host/acl"
 )
 
 // User is an entry of the passwd database.
@@ -16,6 +18,7 @@ type User struct {
 	Name, Password     string
 	UID, GID           uint32
 	Gecos, Home, Shell string
+	SID                acl.SID // on Windows, in place of the numbers; Home is empty there until the user has a profile
 }
 
 // Group is an entry of the group database.
@@ -28,8 +31,15 @@ type Group struct {
 // ErrNoAccount is matched by the error for a user or group that does not exist.
 var ErrNoAccount = errors.New("does not exist")
 
-// User looks a user up by name or number.
+// User looks a user up by name or number. On Windows it takes a name or a SID, and finds groups too.
 func (r Runner) User(ctx context.Context, name string) (User, error) {
+	if Windows {
+		user, err := windowsAccount(name)
+		if err != nil {
+			err = fmt.Errorf("the account '%s' %w", name, err)
+		}
+		return user, err
+	}
 	fields, err := r.account(ctx, "passwd", name, 7)
 	if err != nil {
 		return User{}, fmt.Errorf("the user '%s' %w", name, err)

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"strings"
 	"time"
 )
@@ -20,6 +19,8 @@ type Runner struct {
 	Env   *Environ
 	Umask *fs.FileMode // nil for the process's own
 	RunAs string       // for commands that name no user
+	// Password is that of RunAs, which Windows needs.
+	Password string
 }
 
 // Command is a program to run.
@@ -34,6 +35,12 @@ type Command struct {
 	Timeout     time.Duration
 	MergeStderr bool // send standard error to Stdout
 	Background  bool // return once it has started, and let it outlive the job
+
+	// The rest is for Windows.
+	Line      string // the whole command line, for a program that splits it by rules of its own; a batch file gets Argv
+	Password  string // the user's
+	PathFirst string // goes at the front of PATH, which for another user is known only once that has logged on
+	CodePage  uint32 // that of the output; 0 for UTF-8, or else the console's
 }
 
 // Result is what a command did. Its output is not trimmed.
@@ -81,9 +88,9 @@ func (r Runner) Run(ctx context.Context, c Command) (Result, error) {
 	grace, cancel := context.WithTimeout(ctx, pipeGrace)
 	defer cancel()
 	if stderr != nil {
-		result.Stderr = stderr.finish(grace)
+		result.Stderr = decoded(stderr.finish(grace), c.CodePage)
 	}
-	result.Stdout = stdout.finish(grace)
+	result.Stdout = decoded(stdout.finish(grace), c.CodePage)
 	return result, cmp.Or(context.Cause(ctx), err)
 }
 
@@ -109,23 +116,6 @@ func (r Runner) await(ctx context.Context, c Command, stdout, stderr *os.File) (
 	return Result{Code: code, PID: cmd.Process.Pid, TimedOut: code != 0 && errors.Is(ctx.Err(), context.DeadlineExceeded)}, nil
 }
 
-func (r Runner) start(ctx context.Context, c Command, stdout, stderr io.Writer) (*exec.Cmd, error) {
-	cmd, err := r.prepare(ctx, c, stdout, stderr)
-	if err != nil {
-		return nil, err
-	}
-	err = cmd.Start()
-	if errors.Is(err, fs.ErrPermission) && c.Dir != "" && os.Geteuid() == 0 {
-		if cmd, err = r.prepare(ctx, c, stdout, stderr); err == nil {
-			err = startFromWithin(cmd)
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("starting %s: %w", c.Argv[0], err)
-	}
-	return cmd, nil
-}
-
 // Check runs a command in the C locale and returns its standard output. A non-zero exit is an *ExitError.
 func (r Runner) Check(ctx context.Context, c Command) (string, error) {
 	env := map[string]string{"LC_ALL": "C"}
@@ -145,39 +135,3 @@ func (r Runner) Output(ctx context.Context, argv ...string) (string, error) {
 
 // Which returns the path of a program on the job's PATH or in the system's folders, or "".
 func (r Runner) Which(name string) string { return lookPath(name, r.Env.Get("PATH")) }
-
-func (r Runner) prepare(ctx context.Context, c Command, stdout, stderr io.Writer) (*exec.Cmd, error) {
-	if len(c.Argv) == 0 {
-		return nil, errors.New("the command is empty")
-	}
-	if c.User == "" {
-		c.User = r.RunAs
-	}
-	if c.Umask == nil {
-		c.Umask = r.Umask
-	}
-	env := map[string]string{}
-	if !c.CleanEnv {
-		env = r.Env.All()
-	}
-	attributes, err := r.identity(ctx, c, env)
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(env, c.Env)
-
-	program := c.Argv[0]
-	if !strings.ContainsAny(program, pathSeparators) {
-		if program = lookPath(program, env["PATH"]); program == "" {
-			return nil, &exec.Error{Name: c.Argv[0], Err: exec.ErrNotFound}
-		}
-	}
-	cmd := command(ctx, program, c)
-	cmd.Env = make([]string, 0, len(env))
-	for name, text := range env {
-		cmd.Env = append(cmd.Env, name+"="+text)
-	}
-	cmd.Stdout, cmd.Stderr = stdout, stderr
-	cmd.Dir, cmd.Stdin, cmd.SysProcAttr, cmd.WaitDelay = c.Dir, c.Stdin, attributes, pipeGrace
-	return cmd, nil
-}

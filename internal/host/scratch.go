@@ -28,7 +28,7 @@ func RemoveDeadScratch(dir string) {
 		rest, ours := strings.CutPrefix(strings.TrimPrefix(entry.Name(), "."), prefix)
 		number, _, _ := strings.Cut(rest, "-")
 		if pid, err := strconv.Atoi(number); ours && err == nil && isDead(pid) {
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+			_ = RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/pinch/pinch/internal/host/acl"
 )
 
 // WriteOptions adjusts WriteFile. The zero value keeps all that an existing file has.
@@ -18,6 +20,8 @@ type WriteOptions struct {
 	Mode     *Mode
 	// NewMode is for a file that does not exist yet, when Mode is nil. Zero means 0666 less the process's umask.
 	NewMode Mode
+	// Access changes the owner and permissions on Windows. Without it, a mode there counts only if it is private, such as 0600.
+	Access acl.Change
 	// NoFollow replaces a symlink, rather than the file that it leads to.
 	NoFollow bool
 	// Check is given the path of the finished temporary file. Its error is returned as it is, and nothing changes.
@@ -37,7 +41,9 @@ func WriteBytes(path string, content []byte, options WriteOptions) error {
 // a hidden temporary file, which RemoveDraft or the next write to the same path removes.
 //
 // A file that is a mount point, such as a container's /etc/hosts, cannot be replaced: it is overwritten instead.
+// So is one that a program on Windows holds open.
 func WriteFile(path string, content io.Reader, options WriteOptions) error {
+	actAsRoot()
 	if !options.NoFollow {
 		path = RealPath(path)
 		if _, err := os.Stat(path); errors.Is(err, syscall.ELOOP) {
@@ -67,7 +73,7 @@ func WriteFileIn(dir *os.Root, name string, content io.Reader, options WriteOpti
 			return writeError(path, err)
 		}
 	}
-	draft, err := newDraft(dir, name)
+	draft, err := newDraft(dir, name, old)
 	if err != nil {
 		return writeError(path, err)
 	}
@@ -105,7 +111,7 @@ func writeError(path string, err error) error {
 func RealPath(path string) string {
 	const maxLinks = 40
 	for range maxLinks {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		if resolved, err := resolveLinks(path); err == nil {
 			return resolved
 		}
 		target, err := os.Readlink(path)
