@@ -38,7 +38,7 @@ func TestCases(t *testing.T) {
 			case *saltCall != "":
 				recordSalt(t, c)
 			default:
-				checkPinch(t, c)
+				replay(t, c, c.bed(t), "")
 			}
 		})
 	}
@@ -53,9 +53,9 @@ func (c testCase) bed(t *testing.T) *testbed.Bed {
 	})
 }
 
-func checkPinch(t *testing.T, c testCase) {
-	bed := c.bed(t)
-	c.write(t, "etc/master", "root_dir: "+c.dir+"\n"+c.configuration(t, c.dir))
+// replay checks Pinch, with some more lines in its configuration.
+func replay(t *testing.T, c testCase, bed *testbed.Bed, options string) {
+	c.write(t, "etc/master", "root_dir: "+c.dir+"\n"+options+c.configuration(t, c.dir))
 	c.write(t, "etc/roster", string(must(os.ReadFile(bed.Roster))(t))+c.grains(2))
 	pinch := []string{
 		testbed.Pinch(t), "-c", filepath.Join(c.dir, "etc"), "--out=json", "--static",
