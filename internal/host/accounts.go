@@ -67,16 +67,24 @@ func (r Runner) Groups(ctx context.Context) ([]Group, error) {
 }
 
 func listAccounts[T any](ctx context.Context, r Runner, database string, width int, parse func([]string) T) ([]T, error) {
+	listed, err := r.listRecords(ctx, database, width)
+	var accounts []T
+	for _, fields := range listed {
+		accounts = append(accounts, parse(fields))
+	}
+	return accounts, err
+}
+
+func (r Runner) listRecords(ctx context.Context, database string, width int) ([][]string, error) {
+	if MacOS {
+		return r.askOpenDirectory(ctx, database)
+	}
 	data, err := os.ReadFile("/etc/" + database)
 	text := string(data)
 	if usesDirectory(database) && r.Which("getent") != "" {
 		text, err = Runner{Env: r.Env}.Output(ctx, "getent", database)
 	}
-	var accounts []T
-	for _, fields := range records(text, width) {
-		accounts = append(accounts, parse(fields))
-	}
-	return accounts, err
+	return records(text, width), err
 }
 
 // LocalGroupsOf returns the groups that name a user as a member in the group file.
@@ -97,12 +105,12 @@ func (r Runner) GroupsOf(ctx context.Context, user User) ([]Group, error) {
 	if primary, err := r.Group(ctx, strconv.FormatUint(uint64(user.GID), 10)); err == nil {
 		groups = append(groups, primary)
 	}
-	local, err := LocalGroupsOf(user.Name)
+	local, err := r.DirectGroupsOf(ctx, user.Name)
 	if err != nil {
 		return nil, err
 	}
 	groups = append(groups, slices.DeleteFunc(local, func(g Group) bool { return g.GID == user.GID })...)
-	if !usesDirectory("group") {
+	if !MacOS && !usesDirectory("group") {
 		return groups, nil
 	}
 	// A directory may refuse to list its groups, and still tell one user's.
@@ -130,7 +138,8 @@ func usesDirectory(database string) bool {
 		line, _, _ = strings.Cut(line, "#")
 		if sources, ok := strings.CutPrefix(strings.TrimSpace(line), database+":"); ok {
 			return slices.ContainsFunc(strings.Fields(sources), func(source string) bool {
-				return source != "files" && source != "systemd" && !strings.ContainsAny(source, "[]=")
+				files := source == "files" || FreeBSD && source == "compat"
+				return !files && source != "systemd" && !strings.ContainsAny(source, "[]=")
 			})
 		}
 	}
@@ -139,6 +148,9 @@ func usesDirectory(database string) bool {
 
 // account reads the file, and then asks getent, since a static program cannot load the NSS modules for LDAP or SSSD.
 func (r Runner) account(ctx context.Context, database, key string, width int) ([]string, error) {
+	if MacOS {
+		return r.macAccount(ctx, database, key)
+	}
 	data, err := os.ReadFile("/etc/" + database)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("could not be looked up: %w", err)
@@ -150,7 +162,11 @@ func (r Runner) account(ctx context.Context, database, key string, width int) ([
 		}
 	}
 	if key != "" && r.Which("getent") != "" {
-		result, err := Runner{Env: r.Env}.Run(ctx, Command{Argv: []string{"getent", "--", database, key}})
+		argv := []string{"getent", "--", database, key}
+		if FreeBSD {
+			argv = []string{"getent", database, key} // it has no options to end
+		}
+		result, err := Runner{Env: r.Env}.Run(ctx, Command{Argv: argv})
 		if err != nil {
 			return nil, fmt.Errorf("could not be looked up: %w", err)
 		}

@@ -66,6 +66,10 @@ func (r Runner) identity(ctx context.Context, c Command, env map[string]string) 
 		for _, group := range groups {
 			credential.Groups = append(credential.Groups, group.GID)
 		}
+		if MacOS {
+			const most = 16 // setgroups refuses more, and an administrator often has them
+			credential.Groups = credential.Groups[:min(len(credential.Groups), most)]
+		}
 		env["HOME"], env["USER"], env["LOGNAME"], env["SHELL"] = user.Home, user.Name, user.Name, user.Shell
 	}
 	if c.Group != "" {

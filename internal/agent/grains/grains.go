@@ -128,3 +128,13 @@ func (c collector) setLazily(compute func() *value.Dict, names ...string) {
 		c.SetLazy(name, func() any { return once().Get(name) })
 	}
 }
+
+// colonFields reads "name: value" lines. The last of a name wins.
+func colonFields(text string) map[string]string {
+	fields := map[string]string{}
+	for line := range strings.Lines(text) {
+		name, rest, _ := strings.Cut(line, ":")
+		fields[strings.TrimSpace(name)] = strings.TrimSpace(rest)
+	}
+	return fields
+}

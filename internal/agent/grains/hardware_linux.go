@@ -24,6 +24,7 @@ func (c collector) hardware() {
 		return strings.HasSuffix(c.read("sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"), "\x01")
 	})
 	if !c.exists(path.Clean(dmiDir)) {
+		c.deviceTree()
 		return
 	}
 	for _, grain := range [][2]string{
@@ -36,14 +37,21 @@ func (c collector) hardware() {
 	c.SetLazy("uuid", func() any { return strings.ToLower(c.read(dmiDir + "product_uuid")) })
 }
 
-// colonFields reads the "name: value" lines of a file in /proc. The last of a name wins.
-func colonFields(text string) map[string]string {
-	fields := map[string]string{}
-	for line := range strings.Lines(text) {
-		name, rest, _ := strings.Cut(line, ":")
-		fields[strings.TrimSpace(name)] = strings.TrimSpace(rest)
+// deviceTree describes a board whose firmware has no DMI tables, as most with ARM, POWER or RISC-V.
+func (c collector) deviceTree() {
+	property := func(name string) string { return strings.TrimRight(c.read("proc/device-tree/"+name), "\x00") }
+	model := property("model")
+	if model == "" {
+		return
 	}
-	return fields
+	if maker, product, ok := strings.Cut(model, ","); ok {
+		c.Set("manufacturer", maker)
+		model = product
+	}
+	c.Set("productname", model)
+	if serial := cmp.Or(property("serial-number"), property("system-id")); serial != "" {
+		c.Set("serialnumber", serial)
+	}
 }
 
 func megabytes(text string) int64 {
@@ -54,9 +62,15 @@ func megabytes(text string) int64 {
 func (c collector) processors() *value.Dict {
 	text := c.read("proc/cpuinfo")
 	fields := colonFields(text)
+	count := strings.Count("\n"+text, "\nprocessor")
+	// Old ARM kernels name the model under this key, and number the processors only if there are several.
+	oldARM, _, _ := strings.Cut(fields["Processor"], "-")
+	if oldARM != "" {
+		count = max(count, 1)
+	}
 	return value.NewDict(
-		"num_cpus", strings.Count("\n"+text, "\nprocessor"),
-		"cpu_model", cmp.Or(fields["model name"], fields["cpu"], fields["vendor_id"], "Unknown"),
+		"num_cpus", count,
+		"cpu_model", cmp.Or(fields["model name"], fields["cpu"], fields["vendor_id"], oldARM, "Unknown"),
 		"cpu_flags", strings.Fields(cmp.Or(fields["flags"], fields["Features"])),
 	)
 }
