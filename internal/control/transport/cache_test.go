@@ -79,14 +79,14 @@ func TestCache(t *testing.T) {
 				b.Size, b.Open = int64(len(impostor)), func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(impostor)), nil }
 			})
 			conn := connect(t, d, l.host("h1", "thin_dir", "/srv/impostor"))
-			conn.(*sshConn).host.Near = true
+			conn.(*sshConn).posix.Near = true
 			mentions(t, startError(t, conn), "arrived damaged")
 			eventually(t, func() bool { return l.Sh(t, "h1", "ls -A /srv/impostor; ls /ran-the-upload 2>/dev/null || true") == "" })
 		},
 		"over a far link, compressed, and old agents go": func(t *testing.T) {
 			l.Sh(t, "h1", "mkdir -p /srv/old/.pinch-0; cd /srv/old/.pinch-0; touch pinch-agent-0123 upload-999999")
 			conn := in(t, "/srv/old")
-			conn.(*sshConn).host.Near = false
+			conn.(*sshConn).posix.Near = false
 			equal(t, viaAgent(t, conn, "ls /srv/old/.pinch-0 | wc -l"), "1")
 		},
 		"first contacts at once": func(t *testing.T) {

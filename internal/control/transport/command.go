@@ -6,10 +6,11 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"runtime"
 	"slices"
 
 	"github.com/pinch/pinch/internal/agent"
-	"github.com/pinch/pinch/internal/control/transport/posix"
+	"github.com/pinch/pinch/internal/control/transport/remote"
 	"github.com/pinch/pinch/internal/control/transport/settings"
 	"github.com/pinch/pinch/internal/control/transport/sshclient"
 	"github.com/pinch/pinch/internal/control/transport/subprocess"
@@ -20,12 +21,14 @@ type commandConn struct{ *shellConn }
 
 func (d *Dialer) connectCommand(ctx context.Context, s *settings.Settings, log *slog.Logger) (Conn, error) {
 	conn := commandConn{d.newShellConn(s, wrapper{argv: s.Command, dir: d.Dir}, log)}
-	conn.host.Indirect, conn.host.Near = true, s.Type == settings.Local
+	conn.posix.Indirect, conn.posix.Near = true, s.Type == settings.Local
+	if s.Type == settings.Local && runtime.GOOS == "windows" {
+		conn.windows.Runner = wrapper{argv: []string{"cmd", "/d", "/c"}, dir: d.Dir}
+		conn.onWindows.Store(true)
+	}
 	if s.Timeout.Retry {
 		// Only running something shows whether the host is up.
-		probe := conn.host
-		probe.Sudo = nil
-		if err := probe.Run(ctx, "true"); err != nil {
+		if err := conn.probe(ctx); err != nil {
 			return nil, sshclient.Transient{Cause: err}
 		}
 	}
@@ -42,7 +45,7 @@ func (c commandConn) StartAgent(ctx context.Context) (io.ReadWriteCloser, error)
 	go func() {
 		defer theirs.Close()
 		if err := agent.Serve(context.WithoutCancel(ctx), theirs, agent.Options{}); err != nil {
-			c.host.Log.Debug("the agent stopped", "error", err)
+			c.posix.Log.Debug("the agent stopped", "error", err)
 		}
 	}()
 	return ours, nil
@@ -57,8 +60,8 @@ type wrapper struct {
 	dir  string
 }
 
-// Start implements posix.Runner, for a command line of one word.
-func (w wrapper) Start(_ context.Context, program string, stdout, stderr io.Writer) (posix.Process, error) {
+// Start implements remote.Runner. The command line is one word, or words that need no quotes.
+func (w wrapper) Start(_ context.Context, program string, stdout, stderr io.Writer) (remote.Process, error) {
 	process, err := subprocess.Start(append(slices.Clone(w.argv), program), w.dir, stdout, stderr)
 	if err != nil {
 		return nil, fmt.Errorf("running the host's command: %w", err)

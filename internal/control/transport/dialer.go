@@ -14,7 +14,7 @@ import (
 
 	"github.com/pinch/pinch/internal/control/agents"
 	"github.com/pinch/pinch/internal/control/roster"
-	"github.com/pinch/pinch/internal/control/transport/posix"
+	"github.com/pinch/pinch/internal/control/transport/remote"
 	"github.com/pinch/pinch/internal/control/transport/settings"
 	"github.com/pinch/pinch/internal/control/transport/sshclient"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -36,7 +36,7 @@ type Conn interface {
 }
 
 // ShellResult is the outcome of a command.
-type ShellResult = posix.Result
+type ShellResult = remote.Result
 
 // Login describes an SSH login, and is empty for other transports. Keys are written as in authorized_keys.
 type Login struct {

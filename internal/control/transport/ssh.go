@@ -8,6 +8,7 @@ import (
 	"github.com/pinch/pinch/internal/control/transport/posix"
 	"github.com/pinch/pinch/internal/control/transport/settings"
 	"github.com/pinch/pinch/internal/control/transport/sshclient"
+	"github.com/pinch/pinch/internal/control/transport/windows"
 )
 
 type sshConn struct {
@@ -34,7 +35,11 @@ func (d *Dialer) prepareSSH(ctx context.Context, client *sshclient.Client, s *se
 		return nil, err
 	}
 	conn := &sshConn{shellConn: d.newShellConn(s, runner, log), client: client}
-	conn.host.Near = client.Near && !s.TTY // A terminal is slow on any network.
+	conn.posix.Near = client.Near && !s.TTY        // A terminal is slow on any network.
+	conn.windows.Runner = runner.WithoutTerminal() // Windows's terminal redraws a screen, and cannot carry bytes.
+	if conn.guessed = s.ShellType == ""; conn.guessed {
+		conn.onWindows.Store(client.SaysWindows())
+	}
 	if d.KeyDeploy {
 		if err := conn.deployKey(ctx); err != nil {
 			return nil, fmt.Errorf("deploying the key: %w", err)
@@ -62,9 +67,12 @@ func (c *sshConn) deployKey(ctx context.Context) error {
 	if err != nil || key == c.client.Key {
 		return err
 	}
-	asLogin := c.host
-	asLogin.Sudo = nil
-	return asLogin.Run(ctx, "key="+posix.Quote(key)+authorize)
+	return c.use(func(host shellHost) error {
+		if onWindows, ok := host.(*windows.Host); ok {
+			return onWindows.Authorize(ctx, key)
+		}
+		return c.asLogin().Run(ctx, "key="+posix.Quote(key)+authorize)
+	})
 }
 
 func (c *sshConn) Login() Login {

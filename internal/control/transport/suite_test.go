@@ -12,6 +12,7 @@ import (
 
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/control/transport/posix"
+	"github.com/pinch/pinch/internal/control/transport/remote"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/testbed"
 )
@@ -147,8 +148,8 @@ func TestEveryTransport(t *testing.T) {
 			}
 		},
 		"endless output": func(t *testing.T) {
-			result, err := connect(t, l.dialer(t), l.host("h1")).Shell(t.Context(), fmt.Sprint("head -c ", posix.MaxOutput+5000, " /dev/zero"))
-			if err != nil || len(result.Stdout) != posix.MaxOutput || !strings.Contains(result.Stderr, "was dropped") {
+			result, err := connect(t, l.dialer(t), l.host("h1")).Shell(t.Context(), fmt.Sprint("head -c ", remote.MaxOutput+5000, " /dev/zero"))
+			if err != nil || len(result.Stdout) != remote.MaxOutput || !strings.Contains(result.Stderr, "was dropped") {
 				t.Errorf("got %d bytes, %q, %v", len(result.Stdout), result.Stderr, err)
 			}
 		},

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/pinch/pinch/internal/control/agents"
+	"github.com/pinch/pinch/internal/control/transport/remote"
 )
 
 var (
@@ -32,18 +33,8 @@ var (
 // maxTries bounds the runs of the stub for one start. Each retry has ruled out a cached copy or a full folder.
 const maxTries = 9
 
-// Agent says which agent to start, and where to keep it.
-type Agent struct {
-	Binaries []agents.Binary
-	// Dir, if set, is the only place for the cache.
-	Dir string
-	// Suffix ends the name of the cache's folder.
-	Suffix string
-	Wipe   bool
-}
-
 // StartAgent starts the agent, uploading it if need be, and returns its stream. The context bounds only the start.
-func (h *Host) StartAgent(ctx context.Context, agent Agent, bootstrap Bootstrap) (io.ReadWriteCloser, error) {
+func (h *Host) StartAgent(ctx context.Context, agent remote.Agent, bootstrap remote.Bootstrap) (io.ReadWriteCloser, error) {
 	launch := h.setUmask() + "launch --wipe=" + strconv.FormatBool(agent.Wipe)
 	calls := "provide\n" + launch
 	switch {
@@ -57,11 +48,18 @@ func (h *Host) StartAgent(ctx context.Context, agent Agent, bootstrap Bootstrap)
 				return serve(s, err)
 			}
 		}
-		if err := h.bootstrapWithAgent(ctx, agent, bootstrap); err != nil {
+		if err := bootstrap.DoWithAgent(ctx, h, cache{h, agent}); err != nil {
 			return nil, err
 		}
 	}
 	return serve(h.runStub(ctx, agent, calls))
+}
+
+func serve(s *remote.Session, err error) (io.ReadWriteCloser, error) {
+	if err != nil {
+		return nil, err
+	}
+	return s.Stream(), nil
 }
 
 var errBootstrapDue = errors.New("the host is due its bootstrap")
@@ -69,7 +67,7 @@ var errBootstrapDue = errors.New("the host is due its bootstrap")
 // stubRun is what the controller knows while it talks to the stub.
 type stubRun struct {
 	*Host
-	agent Agent
+	agent remote.Agent
 	// distrust has the stub ignore a cached agent, and skip has it pass over that many places for the upload.
 	distrust bool
 	skip     int
@@ -78,7 +76,7 @@ type stubRun struct {
 }
 
 // runStub runs the stub with some calls of its functions, until it says "serving" or "done".
-func (h *Host) runStub(ctx context.Context, agent Agent, calls string) (*session, error) {
+func (h *Host) runStub(ctx context.Context, agent remote.Agent, calls string) (*remote.Session, error) {
 	run := stubRun{Host: h, agent: agent}
 	for try := 1; ; try++ {
 		s, err := h.start(ctx, script{text: run.header() + stub() + calls, public: true})
@@ -89,7 +87,7 @@ func (h *Host) runStub(ctx context.Context, agent Agent, calls string) (*session
 		if err == nil {
 			return s, nil
 		}
-		s.abandon()
+		s.Abandon()
 		if !retry || try == maxTries {
 			return nil, err
 		}
@@ -106,27 +104,23 @@ func (r *stubRun) header() string {
 	text.WriteString("identify() { case $1 in\n")
 	for _, b := range r.agent.Binaries {
 		if pattern := unamePattern(b.Platform); pattern != "" {
-			fmt.Fprintf(&text, "%s) name=%s sha256=%s crc=%d size=%d ;;\n", pattern, cacheName(b), Quote(b.SHA256), b.CRC, b.Size)
+			fmt.Fprintf(&text, "%s) name=%s sha256=%s crc=%d size=%d ;;\n", pattern, remote.CacheName(b), Quote(b.SHA256), b.CRC, b.Size)
 		}
 	}
 	return text.String() + "*) false ;; esac; }\n"
 }
 
-func cacheName(b agents.Binary) string {
-	return fmt.Sprintf("pinch-agent-%.16s", b.SHA256)
-}
-
 // converse answers the stub. On failure, it reports whether another run could do better.
-func (r *stubRun) converse(s *session) (retry bool, err error) {
-	extend, lift := s.limit(max(r.Timeout, patience), "the agent")
+func (r *stubRun) converse(s *remote.Session) (retry bool, err error) {
+	extend, lift := s.Limit(max(r.Timeout, remote.Patience), "the agent")
 	defer lift()
 	cached, uploaded := false, false
 	for {
-		word, rest, err := s.hear()
-		if exit, exited := errors.AsType[*exitError](err); exited {
+		word, rest, err := s.Hear()
+		if exit, exited := errors.AsType[*remote.ExitError](err); exited {
 			const notFound = 127 // Another run has just wiped the upload.
 			r.distrust = true
-			return cached || r.agent.Wipe && exit.status == notFound, fmt.Errorf("could not start the agent: it %w", err)
+			return cached || r.agent.Wipe && exit.Status == notFound, fmt.Errorf("could not start the agent: it %w", err)
 		}
 		if err != nil {
 			return false, err
@@ -142,26 +136,26 @@ func (r *stubRun) converse(s *session) (retry bool, err error) {
 				return false, err
 			}
 		default:
-			return word == "unwritten", r.failure(s, word, Excerpt(rest))
+			return word == "unwritten", r.failure(s, word, remote.Excerpt(rest))
 		}
 	}
 }
 
 // failure explains something that the stub said before it gave up.
-func (r *stubRun) failure(s *session, word, rest string) error {
+func (r *stubRun) failure(s *remote.Session, word, rest string) error {
 	switch word {
 	case "due":
 		return errBootstrapDue
 	case "unsupported":
+		if strings.Contains(rest, "_NT-") { // Cygwin or Git Bash, from where PowerShell can be started
+			return remote.WrongShell(agents.Missing(rest, r.agent.Binaries))
+		}
 		return agents.Missing(rest, r.agent.Binaries)
 	case "unwritten":
 		count, dir, _ := strings.Cut(rest, " ")
 		r.skip, _ = strconv.Atoi(count)
-		select { // Standard error may trail behind.
-		case <-s.done:
-		case <-time.After(time.Second):
-		}
-		r.unwritten = append(r.unwritten, fmt.Sprintf("could not write the agent to %s%s", dir, afterColon(s.diagnostics())))
+		s.AwaitExit(time.Second) // Standard error may trail behind.
+		r.unwritten = append(r.unwritten, fmt.Sprintf("could not write the agent to %s%s", dir, remote.AfterColon(s.Diagnostics())))
 		return errors.New(strings.Join(r.unwritten, "\n"))
 	case "homeless":
 		if len(r.unwritten) > 0 {
@@ -174,15 +168,15 @@ func (r *stubRun) failure(s *session, word, rest string) error {
 	case "damaged":
 		return errors.New("the agent arrived damaged, so it was not run; if the connection goes through a terminal, set 'tty: True'")
 	}
-	return fmt.Errorf("the host's shell gave an unexpected answer, %q", Excerpt(word))
+	return fmt.Errorf("the host's shell gave an unexpected answer, %q", remote.Excerpt(word))
 }
 
 // upload starts sending the agent that the stub asked for, with "gzip NAME" or "plain NAME".
-func (r *stubRun) upload(s *session, request string, progress func()) error {
+func (r *stubRun) upload(s *remote.Session, request string, progress func()) error {
 	format, name, _ := strings.Cut(request, " ")
-	i := slices.IndexFunc(r.agent.Binaries, func(b agents.Binary) bool { return cacheName(b) == name })
+	i := slices.IndexFunc(r.agent.Binaries, func(b agents.Binary) bool { return remote.CacheName(b) == name })
 	if i < 0 {
-		return fmt.Errorf("the host asked for an unknown agent, %q", Excerpt(name))
+		return fmt.Errorf("the host asked for an unknown agent, %q", remote.Excerpt(name))
 	}
 	binary := r.agent.Binaries[i]
 	r.Log.Debug("uploading the agent", "platform", binary.Platform)
@@ -191,23 +185,23 @@ func (r *stubRun) upload(s *session, request string, progress func()) error {
 		if err != nil {
 			return err
 		}
-		s.offer("gzip", int64(len(data)))
-		go s.feed(bytes.NewReader(data), progress)
+		offer(s, "gzip", int64(len(data)))
+		go s.Feed(bytes.NewReader(data), progress)
 		return nil
 	}
 	program, err := binary.Open()
 	if err != nil {
 		return err
 	}
-	s.offer("plain", binary.Size)
+	offer(s, "plain", binary.Size)
 	go func() {
 		defer program.Close()
-		s.feed(io.LimitReader(program, binary.Size), progress)
+		s.Feed(io.LimitReader(program, binary.Size), progress)
 	}()
 	return nil
 }
 
 // offer announces an upload, in a line of the length that the stub's read_offer expects.
-func (s *session) offer(format string, size int64) {
-	s.sendLine(fmt.Sprintf("%-5s %13d", format, size))
+func offer(s *remote.Session, format string, size int64) {
+	s.SendLine(fmt.Sprintf("%-5s %13d", format, size))
 }

@@ -4,36 +4,18 @@
 package posix
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"strings"
 	"time"
 
+	"github.com/pinch/pinch/internal/control/transport/remote"
 	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
-// Runner starts programs on a host.
-type Runner interface {
-	// Start has the host's shell run a command line. The context bounds only the start.
-	Start(ctx context.Context, line string, stdout, stderr io.Writer) (Process, error)
-}
-
-// Process is a running command. Writes go to its standard input, which Close ends.
-type Process interface {
-	io.WriteCloser
-	// Wait returns the exit status once all output is written, or an error if there is no status.
-	Wait() (int, error)
-	// Hangup lets go of the process, which may run on.
-	Hangup()
-	// Terminate asks the process to stop.
-	Terminate()
-}
-
 // Host is a machine reached through a Runner.
 type Host struct {
-	Runner Runner
+	Runner remote.Runner
 	// Indirect limits the Runner to starting /bin/sh alone, for wrappers that may or may not parse their arguments again.
 	Indirect bool
 	// Terminal says that commands get a terminal.
@@ -67,10 +49,11 @@ func quotePath(text string) string {
 }
 
 // encode turns a script into one line for `printf %b`, which means the same between single quotes in every shell.
+// Windows's cmd knows no single quotes, so the line also holds nothing that it would take for a second command.
 func encode(script string) string {
 	var line strings.Builder
 	for _, b := range []byte(script) {
-		if b < ' ' || b > '~' || b == '\'' || b == '\\' || b == '!' {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' || strings.IndexByte(`!&|<>`, b) >= 0 {
 			fmt.Fprintf(&line, `\0%03o`, b)
 		} else {
 			line.WriteByte(b)

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 	"sync/atomic"
+
+	"github.com/pinch/pinch/internal/control/transport/remote"
 )
 
 // promptWord follows the marker in sudo's prompt.
@@ -37,31 +39,32 @@ func (s *Sudo) wrap(line, prompt string) string {
 	return strings.Join(words, " ")
 }
 
-func (s *Sudo) explain(exit *exitError) error {
+func (s *Sudo) explain(exit *remote.ExitError) error {
 	var hint string
 	switch {
-	case strings.Contains(exit.output, "must have a tty"):
+	case strings.Contains(exit.Output, "must have a tty"):
 		hint = "; set 'tty: True' for this host"
-	case strings.Contains(exit.output, "password is required"):
+	case strings.Contains(exit.Output, "password is required"):
 		hint = "; set sudo_passwd or passwd for this host, or use --askpass"
 	}
-	return fmt.Errorf("sudo failed: %s%s", exit.output, hint)
+	return fmt.Errorf("sudo failed: %s%s", exit.Output, hint)
 }
 
-// answerPrompts wraps a session's outputs, to give the password when sudo asks on either. Nothing else knows the prompt.
-func (s *session) answerPrompts(stdout, stderr io.Writer) (io.Writer, io.Writer) {
+// answerPrompts has a session give the password when sudo asks on either output. Nothing else knows the prompt.
+func (s *Sudo) answerPrompts(session *remote.Session) {
 	var asked atomic.Bool
 	answer := func() {
 		if asked.Swap(true) {
-			s.interrupt(errors.New("sudo rejected the password; check this host's sudo_passwd, or else its passwd"))
+			session.Interrupt(errors.New("sudo rejected the password; check this host's sudo_passwd, or else its passwd"))
 			return
 		}
-		s.sendLine(s.sudo.Password)
+		session.SendLine(s.Password)
 	}
-	watch := func(w io.Writer) io.Writer {
-		return &promptWatcher{Writer: w, prompt: []byte(s.marker + promptWord), end: []byte(s.marker + "begin"), answer: answer}
+	session.Prompt = session.Marker + promptWord
+	session.Tidy = func(text string) string { return strings.ReplaceAll(text, s.Password, "***") }
+	session.Watch = func(w io.Writer) io.Writer {
+		return &promptWatcher{Writer: w, prompt: []byte(session.Prompt), end: []byte(session.Marker + "begin"), answer: answer}
 	}
-	return watch(stdout), watch(stderr)
 }
 
 // promptWatcher passes output on, and calls answer for each prompt in it, until it sees end.

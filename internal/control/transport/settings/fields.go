@@ -49,13 +49,14 @@ type Fields struct {
 	GatewayKey     string `arg:"ssh_gateway_key"`
 	GatewayCommand string `arg:"ssh_gateway_command"`
 
-	Sudo         bool   `arg:"sudo"`
-	SudoUser     string `arg:"sudo_user"`
-	SudoPassword Secret `arg:"sudo_passwd"`
-	TTY          bool   `arg:"tty"`
-	ThinDir      string `arg:"thin_dir"`
-	Umask        *Umask `arg:"cmd_umask"`
-	SetPath      string `arg:"set_path"`
+	ShellType    ShellType `arg:"shell_type"`
+	Sudo         bool      `arg:"sudo"`
+	SudoUser     string    `arg:"sudo_user"`
+	SudoPassword Secret    `arg:"sudo_passwd"`
+	TTY          bool      `arg:"tty"`
+	ThinDir      string    `arg:"thin_dir"`
+	Umask        *Umask    `arg:"cmd_umask"`
+	SetPath      string    `arg:"set_path"`
 
 	FileMap           *value.Dict `arg:"file_map"`
 	PreflightCommands []string    `arg:"preflight_cmds"`
@@ -115,6 +116,32 @@ func (t *Timeout) UnmarshalValue(v any) error {
 		return fmt.Errorf("%s is neither a number of seconds nor a duration such as 30s or 5m", value.Repr(v))
 	}
 	*t = Timeout{Duration: duration, Retry: duration > 0}
+	return nil
+}
+
+// ShellType is the shell that a host's commands land in. It is empty if that is to be found out.
+type ShellType string
+
+// The kinds of shell.
+const (
+	Sh         ShellType = "sh"
+	Cmd        ShellType = "cmd"
+	PowerShell ShellType = "powershell"
+)
+
+// UnmarshalValue implements bind.Unmarshaler. It takes Ansible's names too.
+func (t *ShellType) UnmarshalValue(v any) error {
+	switch name := strings.ToLower(value.Str(v)); {
+	case v == nil:
+	case name == "sh", name == "bash", name == "csh", name == "fish":
+		*t = Sh
+	case name == "cmd":
+		*t = Cmd
+	case name == "powershell", name == "pwsh":
+		*t = PowerShell
+	default:
+		return fmt.Errorf("%s is not sh, cmd or powershell", value.Repr(v))
+	}
 	return nil
 }
 

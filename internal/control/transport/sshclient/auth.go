@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pinch/pinch/internal/control/transport/remote"
 	"golang.org/x/crypto/ssh"
-
-	"github.com/pinch/pinch/internal/control/transport/posix"
 )
 
 const (
@@ -79,7 +78,7 @@ func (a *authenticator) interactiveOffer() offer {
 			answered = true
 			return a.givePassword()
 		}
-		question := posix.Excerpt(instruction + "\n" + prompt)
+		question := remote.Excerpt(instruction + "\n" + prompt)
 		// A fleet that lacks the key would otherwise ask for a password host by host.
 		if !a.canAsk() || a.server.Password == "" && a.partial == 0 && !asksForCode(prompt) {
 			a.notes = append(a.notes, fmt.Sprintf("the server asked %q", question))
@@ -162,12 +161,12 @@ func (a *authenticator) explain(err error) error {
 	causes = append(causes, a.notes...)
 	switch {
 	case !errors.Is(err, errOutOfOffers):
-		causes = append(causes, "the server ended the login: "+posix.Excerpt(strings.TrimPrefix(err.Error(), "ssh: handshake failed: ")))
+		causes = append(causes, "the server ended the login: "+remote.Excerpt(strings.TrimPrefix(err.Error(), "ssh: handshake failed: ")))
 		if len(keys) > 2 {
 			causes = append(causes, "name the right key with priv, and set identities_only")
 		}
 	case !a.sentPassword:
-		causes = append(causes, "the server takes "+posix.Excerpt(strings.Join(a.serverAllows, ", "))+a.nextStep())
+		causes = append(causes, "the server takes "+remote.Excerpt(strings.Join(a.serverAllows, ", "))+a.nextStep())
 	}
 	denied := fmt.Errorf("permission denied for %s: %s", a.server, strings.Join(causes, "; "))
 	if a.sentPassword {

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/pinch/pinch/internal/control/transport/posix"
+	"github.com/pinch/pinch/internal/control/transport/remote"
 	"github.com/pinch/pinch/internal/control/transport/settings"
 )
 
@@ -75,7 +75,7 @@ func (b *bastion) connect(ctx context.Context, full *Client) (*Client, error) {
 // runProxy runs a command on the bastion that leads to a host. sshd allows only MaxSessions of them on a connection.
 func (b *bastion) runProxy(ctx context.Context, via *Client, command string) (net.Conn, error) {
 	for {
-		conn, err := startProxy(func(stdout, stderr io.Writer) (posix.Process, error) {
+		conn, err := startProxy(func(stdout, stderr io.Writer) (remote.Process, error) {
 			return via.start(command, Session{}, stdout, stderr)
 		})
 		if _, refused := errors.AsType[*ssh.OpenChannelError](err); !refused || !via.hadSession.Load() {

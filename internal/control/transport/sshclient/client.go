@@ -1,6 +1,7 @@
 package sshclient
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"github.com/pinch/pinch/internal/control/transport/posix"
+	"github.com/pinch/pinch/internal/control/transport/remote"
 	"github.com/pinch/pinch/internal/control/transport/settings"
 )
 
@@ -95,6 +96,11 @@ func (c *Client) lost() error {
 	return fmt.Errorf("%s closed the connection", c.server.Address())
 }
 
+// SaysWindows reports whether the server's greeting is that of OpenSSH for Windows.
+func (c *Client) SaysWindows() bool {
+	return bytes.Contains(c.ssh.ServerVersion(), []byte("_for_Windows"))
+}
+
 // Held returns the public keys that could be offered to the server, as in authorized_keys.
 func (c *Client) Held() []string {
 	chosen, others, _, _ := c.pool.keys.identities(c.server.Credentials)
@@ -113,22 +119,29 @@ type Session struct {
 }
 
 // Runner returns a way to start commands. Only one on a connection may forward the agent.
-func (c *Client) Runner(session Session) (posix.Runner, error) {
+func (c *Client) Runner(session Session) (Runner, error) {
 	if session.ForwardAgent {
 		if err := agent.ForwardToRemote(c.ssh, c.server.AgentSocket); err != nil {
-			return nil, fmt.Errorf("forwarding ssh-agent: %w", err)
+			return Runner{}, fmt.Errorf("forwarding ssh-agent: %w", err)
 		}
 	}
-	return runner{c, session}, nil
+	return Runner{c, session}, nil
 }
 
-type runner struct {
+// Runner starts commands on a connection.
+type Runner struct {
 	client  *Client
 	session Session
 }
 
-// Start implements posix.Runner. The library's requests cannot be given up on, except by closing the connection.
-func (r runner) Start(ctx context.Context, line string, stdout, stderr io.Writer) (posix.Process, error) {
+// WithoutTerminal returns a Runner whose commands get no terminal.
+func (r Runner) WithoutTerminal() Runner {
+	r.session.Terminal = false
+	return r
+}
+
+// Start implements remote.Runner. The library's requests cannot be given up on, except by closing the connection.
+func (r Runner) Start(ctx context.Context, line string, stdout, stderr io.Writer) (remote.Process, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -143,7 +156,7 @@ func (r runner) Start(ctx context.Context, line string, stdout, stderr io.Writer
 	return process, err
 }
 
-func (c *Client) start(line string, wanted Session, stdout, stderr io.Writer) (posix.Process, error) {
+func (c *Client) start(line string, wanted Session, stdout, stderr io.Writer) (remote.Process, error) {
 	session, err := c.openSession()
 	if err != nil {
 		return nil, err

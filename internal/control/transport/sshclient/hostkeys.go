@@ -15,6 +15,7 @@ import (
 	xknownhosts "golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/pinch/pinch/internal/control/transport/posix"
+	"github.com/pinch/pinch/internal/control/transport/remote"
 )
 
 // hostKeyCheck returns the check for the server's key, and the key algorithms that are likely to pass it.
@@ -85,7 +86,7 @@ func (a *attempt) certificateVerdict(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("the host certificate of %s is not valid: %s", a.server.Address(), posix.Excerpt(strings.TrimPrefix(err.Error(), "ssh: ")))
+	return fmt.Errorf("the host certificate of %s is not valid: %s", a.server.Address(), remote.Excerpt(strings.TrimPrefix(err.Error(), "ssh: ")))
 }
 
 // verifyNew decides on a key that the files did not have when they were read.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/pinch/pinch/internal/control/transport/posix"
+	"github.com/pinch/pinch/internal/control/transport/remote"
 	"github.com/pinch/pinch/internal/control/transport/settings"
 )
 
@@ -122,7 +122,7 @@ func (a *attempt) explain(err error, auth *authenticator, link *link) error {
 	address := a.server.Address()
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
 		return fmt.Errorf("%s offers no %s that is enabled here, only %s; ssh_options can enable older ones",
-			address, mismatch.What, posix.Excerpt(fmt.Sprint(mismatch.RequestedAlgorithms)))
+			address, mismatch.What, remote.Excerpt(fmt.Sprint(mismatch.RequestedAlgorithms)))
 	}
 	complaint := link.complaint()
 	switch {
@@ -135,5 +135,5 @@ func (a *attempt) explain(err error, auth *authenticator, link *link) error {
 	case !a.greeted && link.ended.Load():
 		return Transient{fmt.Errorf("%s %w; is it an SSH server, and does it allow this machine?", address, errDropped)}
 	}
-	return Transient{fmt.Errorf("could not start SSH with %s: %s", address, posix.Excerpt(err.Error()))}
+	return Transient{fmt.Errorf("could not start SSH with %s: %s", address, remote.Excerpt(err.Error()))}
 }

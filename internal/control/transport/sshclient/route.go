@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/pinch/pinch/internal/control/transport/posix"
+	"github.com/pinch/pinch/internal/control/transport/remote"
 	"github.com/pinch/pinch/internal/control/transport/settings"
 	"github.com/pinch/pinch/internal/control/transport/subprocess"
 )
@@ -21,7 +21,7 @@ func (p *Pool) opener(ctx context.Context, server *settings.Endpoint) (func(cont
 	switch {
 	case server.ProxyCommand != "":
 		return func(context.Context) (net.Conn, error) {
-			return startProxy(func(stdout, stderr io.Writer) (posix.Process, error) {
+			return startProxy(func(stdout, stderr io.Writer) (remote.Process, error) {
 				return subprocess.Start(subprocess.ShellCommand(server.ProxyCommand), p.Dir, stdout, stderr)
 			})
 		}, nil
@@ -69,7 +69,7 @@ func (c *Client) forwardTo(ctx context.Context, address string) (net.Conn, error
 			c.server.Address(), address)
 	}
 	return nil, Transient{fmt.Errorf("the bastion %s could not connect to %s: %s",
-		c.server.Address(), address, posix.Excerpt(refusal.Message))}
+		c.server.Address(), address, remote.Excerpt(refusal.Message))}
 }
 
 // pump copies until either side ends, and then closes the target. A channel of a bastion's goes through a pipe this way
@@ -82,14 +82,14 @@ func pump(to io.WriteCloser, from io.Reader) {
 // proxyConn is a connection made of a command's input and output.
 type proxyConn struct {
 	net.Conn
-	process posix.Process
-	stderr  *posix.Capture
+	process remote.Process
+	stderr  *remote.Capture
 	done    chan struct{}
 }
 
-func startProxy(start func(stdout, stderr io.Writer) (posix.Process, error)) (net.Conn, error) {
+func startProxy(start func(stdout, stderr io.Writer) (remote.Process, error)) (net.Conn, error) {
 	ours, theirs := net.Pipe()
-	proxy := &proxyConn{Conn: ours, stderr: posix.NewCapture(), done: make(chan struct{})}
+	proxy := &proxyConn{Conn: ours, stderr: remote.NewCapture(), done: make(chan struct{})}
 	var err error
 	if proxy.process, err = start(theirs, proxy.stderr); err != nil {
 		return nil, err
@@ -115,5 +115,5 @@ func (c *proxyConn) complaint() string {
 	case <-c.done:
 	case <-time.After(time.Second):
 	}
-	return posix.Excerpt(c.stderr.String())
+	return remote.Excerpt(c.stderr.String())
 }

@@ -1,4 +1,4 @@
-package posix
+package remote
 
 import (
 	"errors"
@@ -9,17 +9,14 @@ import (
 
 // stream is the tunnel to a running agent.
 type stream struct {
-	session *session
+	session *Session
 	closing sync.Once
 }
 
-// serve turns a session in which the agent has started into its stream.
-func serve(s *session, err error) (io.ReadWriteCloser, error) {
-	if err != nil {
-		return nil, err
-	}
+// Stream turns a session in which the agent has started into its stream.
+func (s *Session) Stream() io.ReadWriteCloser {
 	s.unbind()
-	return &stream{session: s}, nil
+	return &stream{session: s}
 }
 
 // Read returns the cause in place of io.EOF if the agent crashed or the link was cut.
@@ -29,11 +26,11 @@ func (t *stream) Read(p []byte) (int, error) {
 		return n, err
 	}
 	ending := t.session.ended()
-	exit, exited := errors.AsType[*exitError](ending)
+	exit, exited := errors.AsType[*ExitError](ending)
 	switch {
 	case !exited:
 		return n, ending
-	case exit.status != 0:
+	case exit.Status != 0:
 		return n, fmt.Errorf("the agent %w", exit)
 	}
 	return n, io.EOF
@@ -44,6 +41,6 @@ func (t *stream) Write(p []byte) (int, error) {
 }
 
 func (t *stream) Close() error {
-	t.closing.Do(t.session.close)
+	t.closing.Do(t.session.Close)
 	return nil
 }

@@ -1,4 +1,4 @@
-package posix
+package remote
 
 import (
 	"bytes"
@@ -74,7 +74,8 @@ func Excerpt(output string) string {
 	return string(text[:maxExcerpt/2]) + "\n[...]\n" + string(text[len(text)-maxExcerpt/2:])
 }
 
-func afterColon(text string) string {
+// AfterColon returns text as the end of a message, or nothing if it is empty.
+func AfterColon(text string) string {
 	if text == "" {
 		return ""
 	}
