@@ -41,7 +41,7 @@ func (f field) secret() bool { return f.kind == reflect.TypeFor[settings.Secret]
 func (f field) attribute(computed bool) schema.Attribute {
 	about := fmt.Sprintf("The roster's field %s.", f.name)
 	switch {
-	case f.kind.Kind() == reflect.Bool:
+	case f.kind.Kind() == reflect.Bool, f.kind == reflect.TypeFor[*settings.Switch]():
 		return schema.BoolAttribute{Optional: true, Computed: computed, Description: about}
 	case f.kind.Kind() == reflect.Int, f.kind == reflect.TypeFor[*settings.Umask]():
 		return schema.Int64Attribute{Optional: true, Computed: computed, Description: about}

@@ -56,7 +56,7 @@ func warnOfLetterCase(log *slog.Logger, hosts []ansible.Host) {
 	for _, host := range hosts {
 		for _, name := range host.Vars.Names() {
 			lower := strings.ToLower(name)
-			if lower != name && !checked[name] && slices.ContainsFunc(ansibleFields, func(pair [2]string) bool { return "ansible_"+pair[0] == lower }) {
+			if lower != name && !checked[name] && slices.ContainsFunc(slices.Concat(ansibleFields, ansibleWinRMFields), func(pair [2]string) bool { return "ansible_"+pair[0] == lower }) {
 				log.Warn(fmt.Sprintf("the variable %s has no effect on the connection; did you mean '%s'?", name, lower), "host", host.Name)
 			}
 			checked[name] = true
@@ -66,13 +66,23 @@ func warnOfLetterCase(log *slog.Logger, hosts []ansible.Host) {
 
 func ansibleEntry(ctx context.Context, from Source, entry ansible.Host) (*value.Dict, error) {
 	fields, others := value.NewDict(), entry.Vars.Clone()
-	var failure error
-	for _, pair := range ansibleFields {
-		name := "ansible_" + pair[0]
-		if v := others.Get(name); others.Delete(name) && v != nil {
-			v, err := expandVariable(ctx, from.Renderer, entry, name, v)
-			fields.Set(pair[1], v)
-			failure = cmp.Or(failure, err)
+	take := func(pairs [][2]string) (failure error) {
+		for _, pair := range pairs {
+			name := "ansible_" + pair[0]
+			if v := others.Get(name); others.Delete(name) && v != nil {
+				v, err := expandVariable(ctx, from.Renderer, entry, name, v)
+				fields.Set(pair[1], v)
+				failure = cmp.Or(failure, err)
+			}
+		}
+		return failure
+	}
+	failure := take(ansibleFields)
+	takeConnection(fields, entry.Name)
+	if fields.Text("type") == winRMType {
+		failure = cmp.Or(failure, take(ansibleWinRMFields), takeWinRM(fields))
+		for _, forSSH := range []string{".args", ".common_args", ".extra_args"} {
+			fields.Delete(forSSH)
 		}
 	}
 	if others.Len() > 0 {
@@ -81,7 +91,6 @@ func ansibleEntry(ctx context.Context, from Source, entry ansible.Host) (*value.
 	if entry.Vars.Has("ansible_sudo_pass") && !fields.Has("sudo") { // as in Salt
 		fields.Set("sudo", true)
 	}
-	takeConnection(fields, entry.Name)
 	return fields, cmp.Or(failure, takeBecome(fields), takeSSHArgs(fields))
 }
 

@@ -132,6 +132,10 @@ func (c *cloud) login(provider, profile string) *value.Dict {
 			fields.Set(pair[1], v)
 		}
 	}
+	// use_winrm may be set for all machines. To salt-cloud, an installer marks those that are Windows.
+	if value.Truth(settings.Get("use_winrm")) && value.Truth(settings.Get("win_installer")) {
+		cloudWinRM(fields, settings)
+	}
 	return fields
 }
 

@@ -3,6 +3,7 @@ package roster
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/lang/bind"
@@ -24,6 +25,8 @@ type defaults struct {
 	config     *config.Config
 	fields     *value.Dict
 	sshOptions []string
+	// sshOnly names the fields that come from options, and would be wrong for WinRM.
+	sshOnly []string
 }
 
 func defaultsOf(c *config.Config) (defaults, error) {
@@ -42,6 +45,7 @@ func defaultsOf(c *config.Config) (defaults, error) {
 		}
 	}
 	overlay(d.fields, settings.Defaults)
+	d.sshOnly = slices.DeleteFunc([]string{"port", "remote_port_forwards"}, func(name string) bool { return settings.Defaults.Get(name) != nil })
 	return d, err
 }
 
@@ -64,6 +68,11 @@ func (d defaults) complete(host Host) (Host, error) {
 	fields := value.NewDict("host", host.ID)
 	fields.Update(d.fields)
 	overlay(fields, host.Fields)
+	for _, name := range d.sshOnly {
+		if host.Fields.Get(name) == nil && strings.EqualFold(fields.Text("type"), winRMType) {
+			fields.Delete(name)
+		}
+	}
 	host.Fields = fields
 	if err := d.tidy(fields); err != nil {
 		return host, source.Errorf(host.Pos, "the host '%s': %w", host.ID, err)

@@ -25,6 +25,7 @@ const (
 // keptFields say where a host is, and how to work there. No secret is among them.
 var keptFields = []string{
 	"type", "command", "host", "port", "user", "priv", "host_key", "identities_only", "ssh_options", "timeout",
+	"https", "use_ntlm", "cacert", "cert_thumbprint", "insecure", "winrm_path",
 	"bastion_host", "bastion_port", "bastion_user", "bastion_host_key",
 	"ssh_gateway", "ssh_gateway_port", "ssh_gateway_user", "ssh_gateway_key", "ssh_gateway_command",
 	"sudo", "sudo_user", "tty", "thin_dir", "set_path", "cmd_umask", "grains",

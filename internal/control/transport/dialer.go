@@ -1,4 +1,4 @@
-// Package transport reaches hosts, over SSH or through a local command, and yields streams to their agents.
+// Package transport reaches hosts, over SSH or WinRM or through a local command, and yields streams to their agents.
 package transport
 
 import (
@@ -38,7 +38,7 @@ type Conn interface {
 // ShellResult is the outcome of a command.
 type ShellResult = remote.Result
 
-// Login describes an SSH login, and is empty for other transports. Keys are written as in authorized_keys.
+// Login describes a login over SSH or WinRM, and is empty for other transports. Keys are written as in authorized_keys.
 type Login struct {
 	User string
 	// Key logged in. It is empty if a password did.
@@ -136,8 +136,11 @@ func (d *Dialer) Connect(ctx context.Context, host roster.Host) (Conn, error) {
 	}
 	log := d.pool.Log.With("host", host.ID)
 	connect := d.connectCommand
-	if resolved.Type == settings.SSH {
+	switch resolved.Type {
+	case settings.SSH:
 		connect = d.connectSSH
+	case settings.WinRM:
+		connect = d.connectWinRM
 	}
 	// Hashing the program itself, when that is the agent, takes about as long as a login. StartAgent reports a failure.
 	go func() { _, _ = d.agents(ctx) }()
@@ -157,9 +160,9 @@ func (d *Dialer) Connect(ctx context.Context, host roster.Host) (Conn, error) {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
-		if resolved.Server != nil {
+		if server := resolved.Endpoint(); server != nil {
 			const lastChance = 2 * time.Second
-			resolved.Server.Timeout = min(resolved.Server.Timeout, max(time.Until(deadline), lastChance))
+			server.Timeout = min(server.Timeout, max(time.Until(deadline), lastChance))
 		}
 	}
 }

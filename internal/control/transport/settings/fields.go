@@ -35,6 +35,13 @@ type Fields struct {
 	SSHOptions     []string `arg:"ssh_options"`
 	RemoteForwards []string `arg:"remote_port_forwards,csv"`
 
+	HTTPS          *Switch `arg:"https"`
+	UseNTLM        *Switch `arg:"use_ntlm"`
+	CACert         string  `arg:"cacert"`
+	CertThumbprint string  `arg:"cert_thumbprint"`
+	Insecure       Switch  `arg:"insecure"`
+	WinRMPath      string  `arg:"winrm_path"`
+
 	BastionHost        string `arg:"bastion_host"`
 	BastionPort        int    `arg:"bastion_port"`
 	BastionUser        string `arg:"bastion_user"`
@@ -141,6 +148,22 @@ func (t *ShellType) UnmarshalValue(v any) error {
 		*t = PowerShell
 	default:
 		return fmt.Errorf("%s is not sh, cmd or powershell", value.Repr(v))
+	}
+	return nil
+}
+
+// Switch is a bool that refuses a word which it does not know, where a misspelt False must not count as True.
+type Switch bool
+
+// UnmarshalValue implements bind.Unmarshaler.
+func (s *Switch) UnmarshalValue(v any) error {
+	switch strings.ToLower(value.Str(v)) {
+	case "true", "yes", "on", "1":
+		*s = true
+	case "false", "no", "off", "0", "none":
+		*s = false
+	default:
+		return fmt.Errorf("%s is neither True nor False", value.Repr(v))
 	}
 	return nil
 }

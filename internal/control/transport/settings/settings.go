@@ -25,6 +25,7 @@ import (
 // The values of the field type.
 const (
 	SSH     = "ssh"
+	WinRM   = "winrm"
 	Command = "command"
 	Local   = "local"
 )
@@ -58,6 +59,16 @@ type Settings struct {
 	Server       *Endpoint
 	ForwardAgent bool
 	Forwards     []Forward
+	// Listener is nil unless Type is WinRM.
+	Listener *WinRMServer
+}
+
+// Endpoint returns the server to connect to, or nil if the host is not reached over the network.
+func (s *Settings) Endpoint() *Endpoint {
+	if s.Listener != nil {
+		return &s.Listener.Endpoint
+	}
+	return s.Server
 }
 
 // Forward has the host listen at Remote, and the controller connect to Local for each caller.
@@ -86,6 +97,12 @@ func (r *Resolver) resolve(ctx context.Context, host roster.Host) (*Settings, er
 	if err := s.validate(); err != nil {
 		return nil, err
 	}
+	if s.Type == WinRM {
+		if s.Listener, err = r.winRM(ctx, &s.Fields); err != nil {
+			return nil, err
+		}
+		s.Timeout.Duration = s.Listener.Timeout
+	}
 	if s.Type != SSH {
 		s.Timeout.Duration = cmp.Or(s.Timeout.Duration, defaultTimeout)
 		return s, nil
@@ -104,9 +121,9 @@ func (r *Resolver) resolve(ctx context.Context, host roster.Host) (*Settings, er
 }
 
 func (f *Fields) validate() error {
-	switch {
-	case f.Type != SSH && f.Type != Command && f.Type != Local:
-		return fmt.Errorf("the type '%s' is not ssh, command or local%s", f.Type, source.DidYouMean(f.Type, []string{SSH, Command, Local}))
+	switch types := []string{SSH, WinRM, Command, Local}; {
+	case !slices.Contains(types, f.Type):
+		return fmt.Errorf("the type '%s' is not ssh, winrm, command or local%s", f.Type, source.DidYouMean(f.Type, types))
 	case f.Type == Command && len(f.Command) == 0:
 		return errors.New("'type: command' needs a command, such as [docker, exec, -i, web1]")
 	case f.Type != Command && len(f.Command) > 0:
@@ -156,10 +173,13 @@ func (r *Resolver) Path(path string) string {
 // OpenSSH's configuration and the defaults add, and with secrets masked.
 func (s *Settings) Describe(given *value.Dict) *value.Dict {
 	shown := value.NewDict()
-	if server := s.Server; server != nil {
+	if server := s.Endpoint(); server != nil {
 		shown = value.NewDict("host", server.Host, "user", server.User, "port", int64(server.Port))
 		if s.KeyFile != "" {
 			shown.Set("priv", s.KeyFile)
+		}
+		if s.Listener != nil {
+			shown.Set("https", s.Listener.HTTPS)
 		}
 		if server.Via != nil {
 			shown.Set("via", server.Via.String())
@@ -192,6 +212,10 @@ func (s *Settings) describeField(name string, v any) (string, any) {
 		v = typed.String()
 	case bool:
 		v = typed
+	case Switch:
+		v = bool(typed)
+	case *Switch:
+		v = bool(*typed)
 	case int:
 		v = int64(typed)
 	}

@@ -39,6 +39,16 @@ func (p *Pool) opener(ctx context.Context, server *settings.Endpoint) (func(cont
 	return func(ctx context.Context) (net.Conn, error) { return via.forwardTo(ctx, server.Address()) }, nil
 }
 
+// Opener returns a function that connects to a server of any protocol, by the way that one of SSH's would be reached.
+// It logs in to any bastion first.
+func (p *Pool) Opener(ctx context.Context, server *settings.Endpoint) (func(context.Context) (net.Conn, error), error) {
+	open, err := p.opener(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context) (net.Conn, error) { return (&attempt{server: server}).reach(ctx, open) }, nil
+}
+
 func (p *Pool) dialDirect(ctx context.Context, server *settings.Endpoint) (net.Conn, error) {
 	conn, err := p.DialContext(ctx, server.Network, server.Address())
 	if err == nil {
