@@ -1,14 +1,12 @@
 package posix
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -114,7 +112,8 @@ func (r *stubRun) header() string {
 func (r *stubRun) converse(s *remote.Session) (retry bool, err error) {
 	extend, lift := s.Limit(max(r.Timeout, remote.Patience), "the agent")
 	defer lift()
-	cached, uploaded := false, false
+	var cached bool
+	var sending *upload
 	for {
 		word, rest, err := s.Hear()
 		if exit, exited := errors.AsType[*remote.ExitError](err); exited {
@@ -130,11 +129,12 @@ func (r *stubRun) converse(s *remote.Session) (retry bool, err error) {
 			return false, nil
 		case word == "cached":
 			cached = true
-		case word == "send" && !uploaded:
-			uploaded = true
-			if err := r.upload(s, rest, extend); err != nil {
+		case word == "send" && sending == nil:
+			if sending, err = r.startUpload(s, rest, extend); err != nil {
 				return false, err
 			}
+		case word == "more" && sending != nil && len(sending.unsent) > 0:
+			sending.sendPiece()
 		default:
 			return word == "unwritten", r.failure(s, word, remote.Excerpt(rest))
 		}
@@ -169,39 +169,4 @@ func (r *stubRun) failure(s *remote.Session, word, rest string) error {
 		return errors.New("the agent arrived damaged, so it was not run; if the connection goes through a terminal, set 'tty: True'")
 	}
 	return fmt.Errorf("the host's shell gave an unexpected answer, %q", remote.Excerpt(word))
-}
-
-// upload starts sending the agent that the stub asked for, with "gzip NAME" or "plain NAME".
-func (r *stubRun) upload(s *remote.Session, request string, progress func()) error {
-	format, name, _ := strings.Cut(request, " ")
-	i := slices.IndexFunc(r.agent.Binaries, func(b agents.Binary) bool { return remote.CacheName(b) == name })
-	if i < 0 {
-		return fmt.Errorf("the host asked for an unknown agent, %q", remote.Excerpt(name))
-	}
-	binary := r.agent.Binaries[i]
-	r.Log.Debug("uploading the agent", "platform", binary.Platform)
-	if format == "gzip" && (binary.Packed || !r.Near) {
-		data, err := binary.Gzip()
-		if err != nil {
-			return err
-		}
-		offer(s, "gzip", int64(len(data)))
-		go s.Feed(bytes.NewReader(data), progress)
-		return nil
-	}
-	program, err := binary.Open()
-	if err != nil {
-		return err
-	}
-	offer(s, "plain", binary.Size)
-	go func() {
-		defer program.Close()
-		s.Feed(io.LimitReader(program, binary.Size), progress)
-	}()
-	return nil
-}
-
-// offer announces an upload, in a line of the length that the stub's read_offer expects.
-func offer(s *remote.Session, format string, size int64) {
-	s.SendLine(fmt.Sprintf("%-5s %13d", format, size))
 }

@@ -23,23 +23,18 @@ enter() {
   [ ! -h "$1/$own" ] && cd "$1/$own" 2>/dev/null && [ -O . ]
 }
 
-# Checks FILE with the first of the TOOLs that the host has, else leaves that to the agent.
+# Checks FILE with the first of the TOOLs that works, else leaves that to the agent.
 intact() {
   file=$1
   shift
   for tool; do
-    command -v "${tool%% *}" >/dev/null || continue
-    set -- $($tool <"$file")
+    sum=$($tool <"$file" 2>/dev/null) || continue
+    set -- $sum
     [ "$1" = "$sha256" ] || [ "$1 $2" = "$crc $size" ]
     return
   done
   unchecked=$sha256
   [ $(wc -c <"$file") = "$size" ]
-}
-
-# OpenSSL uses the processor's own SHA-256, which is several times as fast.
-quickly_intact() {
-  [ "$(openssl dgst -sha256 -r <upload-$$ 2>/dev/null)" = "$sha256 *stdin" ]
 }
 
 cached() {
@@ -59,7 +54,7 @@ usable() {
 }
 
 discard() {
-  rm -f upload-$$ upload-gz-$$
+  rm -f upload-$$
   rmdir "$PWD"
 } 2>/dev/null
 
@@ -81,6 +76,11 @@ read_offer() {
   [ $# = 2 ]
 }
 
+pieces() {
+  while [ "$format" = part ]; do receive "$length" && say more >&3 && read_offer || return; done
+  receive "$length"
+}
+
 upload() {
   count=0
   each_place usable || { say homeless; exit 1; }
@@ -90,11 +90,11 @@ upload() {
   if command -v gzip >/dev/null; then say send gzip "$name"; else say send plain "$name"; fi
   read_offer || exit
   case $format in
-    # Not through a pipe: sshd is very slow to grow its buffer for a reader that lags.
-    gzip) receive "$length" >upload-gz-$$ && gzip -dc <upload-gz-$$ >upload-$$ && rm upload-gz-$$ ;;
+    part | gzip) { pieces | gzip -dc >upload-$$; } 3>&1 ;;
     *) receive "$length" >upload-$$ ;;
   esac || { say unwritten $count "$PWD"; exit 1; }
-  quickly_intact || intact upload-$$ sha256sum sha256 'shasum -a 256' cksum || { say damaged; exit 1; }
+  # OpenSSL uses the processor's own SHA-256, which is several times as fast.
+  intact upload-$$ 'openssl dgst -sha256 -r' sha256sum sha256 'shasum -a 256' cksum || { say damaged; exit 1; }
   mv -f upload-$$ "$name" || exit
   trap - EXIT HUP INT PIPE TERM
 }
