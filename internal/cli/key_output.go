@@ -55,7 +55,7 @@ func (a *app) newKeyPrinter(c *config.Config, quiet bool) (*keyPrinter, error) {
 
 func (p *keyPrinter) say(line string) {
 	if p.forPeople && !p.quiet {
-		p.write([]byte(line + "\n"))
+		p.printText(line + "\n")
 	}
 }
 

@@ -85,7 +85,7 @@ func (a *app) printFindings(w *workspace, found *lint.Report) error {
 	case "json", "yaml", "quiet":
 		report.print(findingsData(found))
 	default:
-		report.write([]byte(findingsText(found, report.options.Color)))
+		report.printText(findingsText(found, report.options.Color))
 	}
 	return report.close()
 }

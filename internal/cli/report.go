@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -36,10 +36,10 @@ type reportSettings struct {
 // report prints results as they come or, if it is static, all together at the end.
 type report struct {
 	*app
-	options output.Options
-	static  bool
-	file    *os.File // nil for standard output
-	held    []fleet.Result
+	options    output.Options
+	file       *os.File       // nil for standard output
+	static     *output.Static // nil unless results are held
+	heldErrors []fleet.Result
 	// failure is the first fault in printing. The hosts carry on all the same.
 	failure error
 }
@@ -54,14 +54,16 @@ func (a *app) newReport(c *config.Config, call fleet.Call) (*report, error) {
 		usual = "highstate"
 	}
 	wanted := settings.Color && settings.File == "" && a.console.colorful(a.console.stdout)
-	r := &report{app: a, static: settings.Static, options: output.Options{
+	r := &report{app: a, options: output.Options{
 		Format: cmp.Or(settings.Format, usual), Indent: settings.Indent,
 		Color:       settings.ForceColor || wanted && !settings.NoColor,
 		StateOutput: settings.StateOutput, StateVerbose: settings.StateVerbose && !settings.StateDiff,
 		StateTerse: filtered(call, "terse", settings.StateTerse), StateExclude: filtered(call, "exclude", settings.StateExclude),
 		StateTabular: settings.StateTabular, StateRuns: usual == "highstate",
 	}}
-	r.static = r.static || r.options.Format == "summary" || r.options.Format == "junit"
+	if settings.Static || r.options.Format == "summary" || r.options.Format == "junit" {
+		r.static = r.options.Static()
+	}
 	if err := r.options.Check(); err != nil {
 		return nil, err
 	}
@@ -87,18 +89,27 @@ func filtered(call fleet.Call, argument string, configured []string) []string {
 
 func (r *report) add(result fleet.Result) {
 	result.Host = cmp.Or(r.resultKey, result.Host)
-	if r.static {
-		r.held = append(r.held, result)
-	} else {
-		r.printResults([]fleet.Result{result})
+	forPeople := r.options.Format == "nested" || r.options.Format == "highstate"
+	switch causeAlone := forPeople && result.Err != nil && !fleet.IsStateRun(result.Value); {
+	case causeAlone && r.static != nil:
+		r.heldErrors = append(r.heldErrors, result)
+	case causeAlone:
+		r.printError(result)
+	case r.static != nil:
+		r.failure = cmp.Or(r.failure, r.static.Add(result.Host, result.Value, result.Failed()))
+	default:
+		r.print(value.NewDict(result.Host, result.Value))
 	}
 }
 
 // close prints what was held, and returns the first fault in printing.
 func (r *report) close() error {
-	if len(r.held) > 0 {
-		slices.SortFunc(r.held, func(a, b fleet.Result) int { return cmp.Compare(a.Host, b.Host) })
-		r.printResults(r.held)
+	slices.SortFunc(r.heldErrors, func(a, b fleet.Result) int { return cmp.Compare(a.Host, b.Host) })
+	for _, result := range r.heldErrors {
+		r.printError(result)
+	}
+	if r.static != nil {
+		r.failure = cmp.Or(r.failure, r.static.Write(r))
 	}
 	if r.file != nil {
 		r.failure = errors.Join(r.failure, r.file.Close())
@@ -109,43 +120,23 @@ func (r *report) close() error {
 	return nil
 }
 
-func (r *report) printResults(results []fleet.Result) {
-	forPeople := r.options.Format == "nested" || r.options.Format == "highstate"
-	returns := value.NewDict()
-	for _, result := range results {
-		if result.Code != 0 {
-			r.options.Failed = append(r.options.Failed, result.Host)
-		}
-		if forPeople && result.Err != nil && !fleet.IsStateRun(result.Value) {
-			r.printError(result)
-		} else {
-			returns.Set(result.Host, result.Value)
-		}
-	}
-	if returns.Len() > 0 {
-		r.print(returns)
-	}
-}
-
 // printError shows a person the cause alone, where a program gets the whole error object.
 func (r *report) printError(result fleet.Result) {
 	text := output.Escape(result.Host + ":\n    ERROR: " + strings.ReplaceAll(result.Err.Error(), "\n", "\n    "))
-	r.write([]byte(paint(r.options.Color, red, text) + "\n"))
+	r.printText(paint(r.options.Color, red, text) + "\n")
+}
+
+func (r *report) printText(text string) {
+	_, err := io.WriteString(r, text)
+	r.failure = cmp.Or(r.failure, err)
 }
 
 // printValue prints what is not keyed by host.
-func (r *report) printValue(v any) {
-	var text bytes.Buffer
-	r.failure = cmp.Or(r.failure, r.options.WriteValue(&text, v))
-	r.write(text.Bytes())
-}
+func (r *report) printValue(v any) { r.failure = cmp.Or(r.failure, r.options.WriteValue(r, v)) }
 
-func (r *report) print(data *value.Dict) {
-	var text bytes.Buffer
-	r.failure = cmp.Or(r.failure, r.options.Write(&text, data))
-	r.write(text.Bytes())
-}
+func (r *report) print(data *value.Dict) { r.failure = cmp.Or(r.failure, r.options.Write(r, data)) }
 
-func (r *report) write(text []byte) {
-	r.failure = cmp.Or(r.failure, r.console.write(cmp.Or(r.file, r.console.stdout), text))
+// Write sends text to the output file, or else to standard output.
+func (r *report) Write(text []byte) (int, error) {
+	return len(text), r.console.write(cmp.Or(r.file, r.console.stdout), text)
 }
