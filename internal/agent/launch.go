@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
 
 	"golang.org/x/term"
@@ -36,6 +37,9 @@ func Launch(args []string) int {
 	}
 	return 0
 }
+
+// Ballast returns memory to hold and never touch. It costs none, and spares a short run most of its garbage collections.
+func Ballast() []byte { return make([]byte, 8<<20) }
 
 func launch(args []string) error {
 	flags := flag.NewFlagSet("pinch-agent", flag.ContinueOnError)
@@ -78,6 +82,7 @@ func launch(args []string) error {
 	if _, err := fmt.Fprintln(stream, *marker); err != nil {
 		return err
 	}
+	defer runtime.KeepAlive(Ballast())
 	return Serve(ctx, stream, Options{})
 }
 

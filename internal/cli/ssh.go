@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/pinch/pinch"
+	"github.com/pinch/pinch/internal/agent"
 	"github.com/pinch/pinch/internal/lang/value"
 
 	"github.com/spf13/cobra"
@@ -72,6 +74,7 @@ func (a *app) runSSH(cmd *cobra.Command, words []string) error {
 	if len(words) == 0 && cmd.Flags().NFlag() == 0 {
 		return errors.Join(cmd.Help(), exitError{status: exitUsage})
 	}
+	defer runtime.KeepAlive(agent.Ballast())
 	w, err := a.open(cmd, "salt-ssh")
 	if err != nil {
 		return err

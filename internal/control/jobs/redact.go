@@ -50,6 +50,9 @@ func withoutInlinePillar(v any) any {
 var pillarReader = lazy.Regexp(`pillar\.|config\.(get|option|merge)\b`)
 
 func isPillar(function string) bool {
+	if !strings.HasPrefix(function, "pillar.") && !strings.HasPrefix(function, "config.") {
+		return false // as most of the keys in a return do, without the cost of a search
+	}
 	found := pillarReader().FindStringIndex(function)
 	return found != nil && found[0] == 0
 }
@@ -85,7 +88,7 @@ func withoutPillar(returned any) any {
 	if !ok {
 		return returned
 	}
-	kept := value.NewDict()
+	kept := dict.Clone()
 	for key, item := range dict.All() {
 		name, _ := key.(string)
 		switch state, _ := item.(*value.Dict); {
@@ -107,6 +110,9 @@ func withoutPillar(returned any) any {
 
 // mayCallPillar goes by a state's key, which has the name of the function that it calls but not the arguments.
 func mayCallPillar(stateKey string) bool {
+	if !strings.HasPrefix(stateKey, "salt_|-") && !strings.HasPrefix(stateKey, "module_|-") {
+		return false
+	}
 	parts := strings.Split(stateKey, "_|-")
-	return len(parts) == 4 && (parts[0] == "salt" || parts[0] == "module") && (isPillar(parts[2]) || relays(parts[2]))
+	return len(parts) == 4 && (isPillar(parts[2]) || relays(parts[2]))
 }

@@ -132,7 +132,12 @@ func jsonScalar(v any) (text string, bare bool) {
 func (w *jsonWriter) quote(s string) {
 	const special, escapes = "\"\\\n\r\t\b\f", `"\nrtbf`
 	w.out.WriteByte('"')
-	for _, r := range s {
+	plain := 0
+	for plain < len(s) && s[plain] >= ' ' && s[plain] <= '~' && s[plain] != '"' && s[plain] != '\\' {
+		plain++
+	}
+	w.out.WriteString(s[:plain])
+	for _, r := range s[plain:] {
 		switch i := strings.IndexRune(special, r); {
 		case i >= 0:
 			w.out.WriteByte('\\')
