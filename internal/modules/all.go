@@ -11,6 +11,7 @@ import (
 	"github.com/pinch/pinch/internal/modules/apache"
 	"github.com/pinch/pinch/internal/modules/archive"
 	"github.com/pinch/pinch/internal/modules/blockdev"
+	"github.com/pinch/pinch/internal/modules/chocolatey"
 	"github.com/pinch/pinch/internal/modules/cmd"
 	"github.com/pinch/pinch/internal/modules/config"
 	"github.com/pinch/pinch/internal/modules/cp"
@@ -69,6 +70,10 @@ import (
 	"github.com/pinch/pinch/internal/modules/test"
 	"github.com/pinch/pinch/internal/modules/timezone"
 	"github.com/pinch/pinch/internal/modules/user"
+	"github.com/pinch/pinch/internal/modules/winaccount"
+	"github.com/pinch/pinch/internal/modules/winpath"
+	"github.com/pinch/pinch/internal/modules/winservice"
+	"github.com/pinch/pinch/internal/modules/winsystem"
 )
 
 // Registry returns the built-in modules that work on this platform. The conditions are constants, so that the linker
@@ -173,9 +178,12 @@ func linux() []engine.Module {
 
 // Windows returns the modules that only Windows has, and its own versions of others.
 func Windows() []engine.Module {
-	return limit(engine.Windows, []engine.Module{
+	return limit(engine.Windows, slices.Concat(winaccount.Modules(), winsystem.Modules(), []engine.Module{
+		chocolatey.Module(),
 		reg.Module(),
-	})
+		winpath.Module(),
+		winservice.Module(),
+	}))
 }
 
 func limit(platforms engine.Platforms, modules []engine.Module) []engine.Module {

@@ -6,19 +6,20 @@ import "github.com/pinch/pinch/internal/engine"
 func foreign() []engine.Foreign {
 	return []engine.Foreign{
 		{Only: engine.Unix, Modules: []string{
-			"alias", "aliases", "disk", "gem", "group", "mysql", "mysql_database", "mysql_grants", "mysql_query", "mysql_user", "npm",
+			"alias", "aliases", "gem", "mysql", "mysql_database", "mysql_grants", "mysql_query", "mysql_user", "npm",
 			"postgres", "postgres_cluster", "postgres_database", "postgres_extension", "postgres_group", "postgres_initdb",
-			"postgres_language", "postgres_privileges", "postgres_schema", "postgres_tablespace", "postgres_user", "service", "shadow",
-			"ssh_known_hosts", "system", "user",
+			"postgres_language", "postgres_privileges", "postgres_schema", "postgres_tablespace", "postgres_user",
+			"ssh_known_hosts",
 		}},
 		{Only: engine.Unix, Modules: []string{"cron"}, Instead: "cmd.run with schtasks"},
 		{Only: engine.Unix, Modules: []string{"pkg"}, Instead: "the chocolatey states and functions"},
 		{Only: engine.Linux, Modules: []string{
 			"alternatives", "apache", "apache_conf", "apache_module", "apache_site", "blockdev", "debconf", "kmod", "locale", "mount",
-			"selinux", "sysctl", "timezone",
+			"selinux", "sysctl",
 		}},
 		{Only: engine.Linux, Modules: []string{"firewalld", "iptables"}, Instead: "cmd.run with New-NetFirewallRule"},
 		{Only: engine.Linux, Modules: []string{"pkgrepo"}, Instead: "chocolatey.source_present"},
-		{Only: engine.Windows, Modules: []string{"reg"}},
+		{Only: engine.Linux | engine.Windows, Modules: []string{"timezone"}},
+		{Only: engine.Windows, Modules: []string{"chocolatey", "reg", "win_path"}},
 	}
 }

@@ -80,7 +80,8 @@ func (r Reboot) apply(ctx context.Context, job *engine.Job) (engine.Outcome, err
 		c.readBoots(ctx, picked.Only(hosts))
 		var failed []fleet.Result
 		var down []roster.Host
-		for result := range c.fleet.Run(ctx, picked.Only(hosts), fleet.Call{Function: "system.reboot", Progress: c.progress}) {
+		atOnce := value.NewArgs().With("at_time", 0) // Windows would wait five minutes
+		for result := range c.fleet.Run(ctx, picked.Only(hosts), fleet.Call{Function: "system.reboot", Args: atOnce, Progress: c.progress}) {
 			if result.Failed() && !wentDown("system.reboot", result) {
 				failed = append(failed, result)
 				continue

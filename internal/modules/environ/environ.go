@@ -19,10 +19,10 @@ func Module() engine.Module {
 			engine.Func("item", item),
 			engine.Func("items", items),
 			engine.Func("has_value", hasValue),
-			engine.Func("setval", setval).Ignores("permanent"),
-			engine.Func("setenv", setenv).Ignores("update_minion", "permanent"),
+			engine.Func("setval", setval),
+			engine.Func("setenv", setenv).Ignores("update_minion"),
 		},
-		States: []engine.StateFunction{engine.State[Setenv]("setenv").Ignores("update_minion", "permanent")},
+		States: []engine.StateFunction{engine.State[Setenv]("setenv").Ignores("update_minion")},
 	}
 }
 
@@ -32,7 +32,7 @@ type fallback struct {
 }
 
 func (f fallback) read(job *engine.Job, name string) any {
-	if text, ok := job.Host.Env.All()[name]; ok {
+	if text, ok := variables(job)[fold(name)]; ok {
 		return text
 	}
 	return lookup.Fallback(f.Default)
@@ -70,7 +70,7 @@ func item(_ context.Context, job *engine.Job, args itemArgs) (*value.Dict, error
 
 // items returns every variable.
 func items(_ context.Context, job *engine.Job, _ struct{}) (map[string]string, error) {
-	return job.Host.Env.All(), nil
+	return variables(job), nil
 }
 
 type hasValueArgs struct {
@@ -81,6 +81,6 @@ type hasValueArgs struct {
 
 // hasValue reports whether a variable is set.
 func hasValue(_ context.Context, job *engine.Job, args hasValueArgs) (bool, error) {
-	text, ok := job.Host.Env.All()[args.Name]
+	text, ok := variables(job)[fold(args.Name)]
 	return ok && (args.Value == nil || *args.Value == text), nil
 }

@@ -2,6 +2,7 @@ package environ
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
 
 type clearing struct {
@@ -16,17 +18,23 @@ type clearing struct {
 	FalseUnsets bool `arg:"false_unsets"`
 	// Treat each variable that is not named as if its value were False.
 	ClearAll bool `arg:"clear_all"`
+	lasting
 }
 
 // wanted returns each variable's new text, or None to unset it.
 func (c clearing) wanted(job *engine.Job, given *value.Dict) (*value.Dict, error) {
 	wanted := value.NewDict()
-	if c.ClearAll {
-		for _, name := range slices.Sorted(maps.Keys(job.Host.Env.All())) {
+	if c.ClearAll && c.isPermanent() {
+		return nil, errors.New("clear_all cannot go with permanent: it would erase the variables that Windows itself needs")
+	} else if c.ClearAll {
+		for _, name := range slices.Sorted(maps.Keys(variables(job))) {
 			wanted.Set(name, false)
 		}
 	}
 	for name, v := range given.All() {
+		if folded := fold(value.Str(name)); folded != value.Str(name) {
+			wanted.Delete(folded)
+		}
 		wanted.Set(value.Str(name), v)
 	}
 	for _, name := range wanted.Names() {
@@ -45,7 +53,12 @@ func (c clearing) wanted(job *engine.Job, given *value.Dict) (*value.Dict, error
 	return wanted, nil
 }
 
-func apply(job *engine.Job, wanted *value.Dict) {
+func (l lasting) apply(job *engine.Job, wanted *value.Dict) error {
+	if l.isPermanent() {
+		if err := l.store(job, wanted); err != nil {
+			return err
+		}
+	}
 	for _, name := range wanted.Names() {
 		if text, ok := wanted.Get(name).(string); ok {
 			job.Host.Env.Set(name, text)
@@ -53,6 +66,7 @@ func apply(job *engine.Job, wanted *value.Dict) {
 			job.Host.Env.Unset(name)
 		}
 	}
+	return nil
 }
 
 type setenvArgs struct {
@@ -64,8 +78,10 @@ type setenvArgs struct {
 // setenv sets several variables for the rest of the job.
 func setenv(_ context.Context, job *engine.Job, args setenvArgs) (*value.Dict, error) {
 	wanted, err := args.wanted(job, args.Variables)
-	apply(job, wanted)
-	return wanted, err
+	if err != nil {
+		return nil, err
+	}
+	return wanted, args.apply(job, wanted)
 }
 
 type setvalArgs struct {
@@ -74,11 +90,12 @@ type setvalArgs struct {
 	Value any `arg:"val,required"`
 	// A value of False unsets the variable, rather than emptying it.
 	FalseUnsets bool `arg:"false_unsets"`
+	lasting
 }
 
 // setval sets a variable for the rest of the job.
 func setval(ctx context.Context, job *engine.Job, args setvalArgs) (any, error) {
-	set, err := setenv(ctx, job, setenvArgs{value.NewDict(args.Name, args.Value), clearing{FalseUnsets: args.FalseUnsets}})
+	set, err := setenv(ctx, job, setenvArgs{value.NewDict(args.Name, args.Value), clearing{FalseUnsets: args.FalseUnsets, lasting: args.lasting}})
 	return set.Get(args.Name), err
 }
 
@@ -98,9 +115,12 @@ func (s Setenv) Check(_ context.Context, job *engine.Job) (engine.Plan, error) {
 		given = value.NewDict(s.Name, s.Value)
 	}
 	wanted, err := s.wanted(job, given)
-	current, differing := value.Of(job.Host.Env.All()).(*value.Dict), value.NewDict()
+	if err == nil && s.isPermanent() {
+		return s.planPermanent(job, wanted)
+	}
+	current, differing := value.Of(variables(job)).(*value.Dict), value.NewDict()
 	for name, v := range wanted.All() {
-		if current.Get(name) != v {
+		if current.Get(fold(value.Str(name))) != v {
 			differing.Set(name, v)
 		}
 	}
@@ -113,8 +133,19 @@ func (s Setenv) Check(_ context.Context, job *engine.Job) (engine.Plan, error) {
 			return engine.Outcome{Comment: "The variables would be set", Changes: differing}, nil
 		},
 		Apply: func(context.Context) (engine.Outcome, error) {
-			apply(job, wanted)
-			return engine.Outcome{Comment: "The variables were set", Changes: wanted}, nil
+			return engine.Outcome{Comment: "The variables were set", Changes: wanted}, s.apply(job, wanted)
 		},
 	}, nil
+}
+
+// planPermanent goes by the registry. The job's own variables follow, and that is no change to report.
+func (s Setenv) planPermanent(job *engine.Job, wanted *value.Dict) (engine.Plan, error) {
+	differing, err := s.unstored(wanted)
+	plan := tool.Change("The environment", "changed permanently", wanted, func(context.Context) error { return s.apply(job, wanted) })
+	if plan.Preview = differing; differing.Len() == 0 {
+		settled := engine.Outcome{Comment: "The variables are already set"}
+		plan.Rehearse = func(context.Context) (engine.Outcome, error) { return settled, nil }
+		plan.Apply = func(context.Context) (engine.Outcome, error) { return settled, s.apply(job, wanted) }
+	}
+	return plan, err
 }

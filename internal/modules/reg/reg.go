@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"sync"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/modules/internal/winreg"
@@ -84,15 +83,12 @@ func (k key) erase(job *engine.Job, name string) error {
 	return nil
 }
 
-type announcement struct{ area string }
-
-// announce tells running programs of changes once, when the job ends, since each window may take seconds to answer.
 func (k key) announce(job *engine.Job) {
 	area := ""
 	if strings.EqualFold(k.Path, winreg.Environment(k.Hive).Path) {
 		area = "Environment"
 	}
-	engine.Shared[sync.Once](job, announcement{area}).Do(func() { job.AtEnd(func() { winreg.Broadcast(area) }) })
+	winreg.Announce(job, area)
 }
 
 // checkRemovable refuses a hive, and the keys right below one that the system keeps, such as HKLM\SOFTWARE.
