@@ -46,7 +46,7 @@ type Fleet struct {
 	Jobs   jobs.Store
 
 	maxProcs  int
-	registry  *engine.Registry
+	registry  func() *engine.Registry
 	stages    map[string]render.Stage
 	templates render.Cache
 	tops      tops.Tops
@@ -78,7 +78,8 @@ func Open(ctx context.Context, c *config.Config, options Options) (*Fleet, error
 	if c, err = gitfs.Apply(ctx, c, options.Log); err != nil {
 		return nil, err
 	}
-	f := &Fleet{Options: options, Config: c, maxProcs: settings.MaxProcs, registry: modules.Registry().With(pillarRunner())}
+	f := &Fleet{Options: options, Config: c, maxProcs: settings.MaxProcs}
+	f.registry = sync.OnceValue(func() *engine.Registry { return modules.Registry().With(pillarRunner()) })
 	f.pool.leases = map[string]*lease{}
 	f.seen, f.visiting = seen.Open(c.CacheDir), make(chan struct{}, max(f.maxProcs, 25))
 	f.stages = pillar.Stages(f.ownOptions())

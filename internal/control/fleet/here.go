@@ -118,7 +118,7 @@ func (f *Fleet) ownOptions() *value.Dict {
 // ownJob returns a job that runs on the controller, as pillar and rosters are rendered.
 func (f *Fleet) ownJob(files tree.Files, opts, grains *value.Dict) *engine.Job {
 	return engine.NewJob(engine.Job{
-		Registry: f.registry, Files: files, Controller: services{noService}, Log: f.Log, Opts: opts, Grains: grains, Stages: f.stages,
+		Registry: f.registry(), Files: files, Controller: services{noService}, Log: f.Log, Opts: opts, Grains: grains, Stages: f.stages,
 		Templates: &f.templates,
 	})
 }

@@ -53,7 +53,7 @@ func (s *Selection) Model(ctx context.Context, host roster.Host, given *value.Di
 	known.Set("id", host.ID)
 	return &Model{
 		Config: f.Config, Seen: err == nil || given.Has("saltversion"), job: s.view.newJob(ctx, host, Call{}),
-		Job: engine.NewJob(engine.Job{Registry: f.registry, Files: s.view.states, Opts: opts, Grains: known, Templates: &f.templates}),
+		Job: engine.NewJob(engine.Job{Registry: f.registry(), Files: s.view.states, Opts: opts, Grains: known, Templates: &f.templates}),
 	}, nil
 }
 

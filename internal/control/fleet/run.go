@@ -88,6 +88,7 @@ func (f *Fleet) Run(ctx context.Context, picked *Selection, call Call) iter.Seq[
 		defer cancel()
 		abandoned := make(chan struct{})
 		defer close(abandoned)
+		workers.Go(func() { f.registry() }) // for pillar, while the first hosts log in
 		for range min(f.maxProcs, cmp.Or(call.Batch, len(hosts))) {
 			workers.Go(func() {
 				for i := int(next.Add(1)) - 1; i < len(hosts); i = int(next.Add(1)) - 1 {

@@ -43,19 +43,22 @@ func (h *Host) StartAgent(ctx context.Context, agent remote.Agent, bootstrap rem
 		if !bootstrap.Forced {
 			s, err := h.runStub(ctx, agent, "due && { say due; exit; }\n"+calls)
 			if !errors.Is(err, errBootstrapDue) {
-				return serve(s, err)
+				return h.serve(s, err)
 			}
 		}
 		if err := bootstrap.DoWithAgent(ctx, h, cache{h, agent}); err != nil {
 			return nil, err
 		}
 	}
-	return serve(h.runStub(ctx, agent, calls))
+	return h.serve(h.runStub(ctx, agent, calls))
 }
 
-func serve(s *remote.Session, err error) (io.ReadWriteCloser, error) {
+func (h *Host) serve(s *remote.Session, err error) (io.ReadWriteCloser, error) {
 	if err != nil {
 		return nil, err
+	}
+	if !h.Near && !h.Indirect {
+		s.Linger = time.Millisecond // News of its exit would cost a round trip, and it exits all the same.
 	}
 	return s.Stream(), nil
 }

@@ -20,7 +20,7 @@ type Host struct {
 	Indirect bool
 	// Terminal says that commands get a terminal.
 	Terminal bool
-	// Near says that sending is quicker than compressing.
+	// Near says that round trips cost little, and that sending is quicker than compressing.
 	Near bool
 	// Sudo is nil when commands run as the login user.
 	Sudo *Sudo

@@ -13,8 +13,11 @@ import (
 	"github.com/pinch/pinch/internal/control/transport/settings"
 )
 
-// nearby is the time to connect under which a server counts as being on the local network.
-const nearby = 3 * time.Millisecond
+// A server is on the local network if it connects and logs in within these times. Behind a forwarded port, only the second tells.
+const (
+	nearConnect = 3 * time.Millisecond
+	nearLogin   = 150 * time.Millisecond
+)
 
 // attempt is one try at logging in.
 type attempt struct {
@@ -50,7 +53,7 @@ func (p *Pool) login(ctx context.Context, server *settings.Endpoint) (*Client, e
 		return nil, err
 	}
 	_, direct := conn.(*net.TCPConn)
-	near := direct && time.Since(began) < nearby
+	near := direct && time.Since(began) < nearConnect
 
 	link := newLink(conn)
 	unbind := context.AfterFunc(ctx, func() { _ = link.Close() })
@@ -61,6 +64,7 @@ func (p *Pool) login(ctx context.Context, server *settings.Endpoint) (*Client, e
 	if err != nil {
 		return nil, a.explain(err, auth, link)
 	}
+	near = near && time.Since(began) < nearLogin
 	p.Log.Debug("logged in", "server", server.String(), "took", time.Since(began))
 	return newClient(p, server, link, ssh.NewClient(secured, channels, requests), auth, near), nil
 }
