@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/pinch/pinch/internal/control/seen"
-
 	"github.com/pinch/pinch/internal/control/files"
 	"github.com/pinch/pinch/internal/control/roster"
+	"github.com/pinch/pinch/internal/control/seen"
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/logline"
@@ -33,6 +33,8 @@ type job struct {
 	run     context.Context
 	log     *slog.Logger // masks the secrets
 	secrets secrets
+	// likelyFiles returns what the host asked for when it last ran this call, and today's answers.
+	likelyFiles func() (files.History, wire.Bundle)
 	// faulty is set once the host has been sent a pillar with errors.
 	faulty                      atomic.Bool
 	publications, publishedSize atomic.Int64
@@ -41,6 +43,10 @@ type job struct {
 func (v *view) newJob(ctx context.Context, host roster.Host, call Call) *job {
 	j := &job{view: v, host: host, call: call, run: ctx}
 	j.secrets.add(call.secrets)
+	j.likelyFiles = sync.OnceValues(func() (files.History, wire.Bundle) {
+		history := files.LoadHistory(v.fleet.Config.CacheDir, host.ID, call.Function, value.Repr(value.Tuple(call.Args.Positional)))
+		return history, v.states.Prefetch(ctx, history.Queries)
+	})
 	level := logline.Lowest(ctx, v.fleet.Log)
 	if call.record != nil {
 		level = min(level, slog.LevelInfo)
@@ -66,7 +72,7 @@ func (j *job) runOn(ctx context.Context, s *session) Result {
 	})
 	defer peer.Serve(handlers)()
 
-	history := files.LoadHistory(f.Config.CacheDir, j.host.ID, call.Function, value.Repr(value.Tuple(call.Args.Positional)))
+	history, likely := j.likelyFiles()
 	_, stream, err := wire.RunJob.Open(ctx, peer, wire.Job{
 		Protocol: wire.Protocol,
 		Function: call.Function,
@@ -74,7 +80,7 @@ func (j *job) runOn(ctx context.Context, s *session) Result {
 		Opts:     wire.Value{Any: f.hostOptions(j.host)},
 		Login:    engine.Login(s.conn.Login()),
 		LogLevel: logline.Lowest(ctx, j.log),
-		Files:    j.states.Prefetch(ctx, history.Queries),
+		Files:    likely,
 	})
 	if err != nil {
 		return failure(codeConnection, err)

@@ -142,6 +142,12 @@ func (v *view) runHost(ctx context.Context, host roster.Host, call Call) (result
 	if result, ok := v.runElsewhere(ctx, host, call); ok {
 		return result
 	}
+	j := v.newJob(ctx, host, call)
+	if call.Shell == "" && !IsEnrolled(host) {
+		var reading sync.WaitGroup
+		defer reading.Wait()
+		reading.Go(func() { j.likelyFiles() }) // while logging in
+	}
 	s, release, err := f.acquire(ctx, host, call)
 	defer release()
 	if err != nil {
@@ -158,7 +164,6 @@ func (v *view) runHost(ctx context.Context, host roster.Host, call Call) (result
 	} else if call.Shell != "" {
 		return s.shell(ctx, call.Shell)
 	}
-	j := v.newJob(ctx, host, call)
 	defer func() { f.bulletin.secrets.add(j.secrets.all()) }()
 	return j.runOn(ctx, s)
 }

@@ -88,9 +88,10 @@ func withoutPillar(returned any) any {
 	if !ok {
 		return returned
 	}
-	kept := dict.Clone()
-	for key, item := range dict.All() {
+	kept := dict // and copied only if something is left out
+	for key, original := range dict.All() {
 		name, _ := key.(string)
+		item := original
 		switch state, _ := item.(*value.Dict); {
 		case isPillar(name) && strings.Count(name, ".") == 1: // as in the changes of module.run
 			item = LeftOut
@@ -103,7 +104,13 @@ func withoutPillar(returned any) any {
 		case mayCallPillar(name): // as in the changes of salt.parallel_runners
 			item = LeftOut
 		}
-		kept.Set(key, withoutPillar(item))
+		item = withoutPillar(item)
+		if inner, isDict := item.(*value.Dict); item == LeftOut || isDict && inner != original {
+			if kept == dict {
+				kept = dict.Clone()
+			}
+			kept.Set(key, item)
+		}
 	}
 	return kept
 }
