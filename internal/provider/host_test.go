@@ -63,6 +63,24 @@ resource "salt_host" "own" {
 	contains(t, f.apply("-replace=salt_host.own"), "1 added, 0 changed, 1 destroyed")
 }
 
+func TestWinRMFieldsReachTheRoster(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, nil, "")
+	f.write("main.tf", `
+resource "salt_host" "win" {
+  host     = "win.example"
+  type     = "winrm"
+  password = "of-the-host"
+  https    = true
+  insecure = true
+  use_ntlm = false
+}`)
+	lacks(t, f.apply(), "of-the-")
+	contains(t, f.pinch("hosts", "--out=yaml"), "user: Administrator", "port: 5986", "https: true", "insecure: true", "use_ntlm: false")
+	f.edit("main.tf", "https    = true", "https = false")
+	contains(t, f.run(1, "tofu", "plan"), "basic authentication over HTTP")
+}
+
 func TestBadConfigurations(t *testing.T) {
 	t.Parallel()
 	host := func(name, arguments string) string {

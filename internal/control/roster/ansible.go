@@ -79,7 +79,7 @@ func ansibleEntry(ctx context.Context, from Source, entry ansible.Host) (*value.
 	}
 	failure := take(ansibleFields)
 	takeConnection(fields, entry.Name)
-	if fields.Text("type") == winRMType {
+	if isWinRM(fields) {
 		failure = cmp.Or(failure, take(ansibleWinRMFields), takeWinRM(fields))
 		for _, forSSH := range []string{".args", ".common_args", ".extra_args"} {
 			fields.Delete(forSSH)
@@ -147,7 +147,7 @@ func takeBecome(fields *value.Dict) error {
 
 func takeConnection(fields *value.Dict, id string) {
 	plugin := cut(fields, ".connection")
-	switch plugin = plugin[strings.LastIndex(plugin, ".")+1:]; plugin {
+	switch plugin = cmp.Or(plugin[strings.LastIndex(plugin, ".")+1:], plugin); plugin {
 	case "", "ssh", "smart", "paramiko", "paramiko_ssh":
 	case "docker", "podman":
 		command := []string{plugin, "exec", "-i"}

@@ -3,7 +3,6 @@ package roster
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/lang/bind"
@@ -69,7 +68,7 @@ func (d defaults) complete(host Host) (Host, error) {
 	fields.Update(d.fields)
 	overlay(fields, host.Fields)
 	for _, name := range d.sshOnly {
-		if host.Fields.Get(name) == nil && strings.EqualFold(fields.Text("type"), winRMType) {
+		if host.Fields.Get(name) == nil && isWinRM(fields) {
 			fields.Delete(name)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 
 const winRMType = "winrm"
 
+func isWinRM(fields *value.Dict) bool { return strings.EqualFold(fields.Text("type"), winRMType) }
+
 // ansibleWinRMFields is like ansibleFields, for the hosts whose connection is winrm.
 var ansibleWinRMFields = [][2]string{
 	{"winrm_host", "host"}, {"winrm_port", "port"}, {"winrm_user", "user"}, {"winrm_pass", "passwd"}, {"winrm_password", "passwd"},

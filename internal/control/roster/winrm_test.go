@@ -16,7 +16,8 @@ typo ansible_winrm_server_cert_validation=false
 [win:vars]
 ansible_connection=ansible.builtin.winrm
 ansible_ssh_common_args=-Jgate
-[linux]
+[others]
+loud ansible_connection=WinRM
 web ansible_winrm_port=5985
 `)
 	for id, want := range map[string]string{
@@ -25,6 +26,7 @@ web ansible_winrm_port=5985
 		"own":     "host: 192.0.2.4, type: winrm, port: 443, https: true, user: bo, passwd: 'y'",
 		"lax":     "host: lax, type: winrm, port: 5986, https: true, insecure: true, use_ntlm: false, timeout: 90",
 		"trusted": "host: trusted, type: winrm, port: 5985, https: true, cacert: DIR/ca.pem, winrm_path: /w",
+		"loud":    "host: loud, type: WinRM, port: 5986, https: true",
 		"web":     "host: web, minion_opts: {ansible_winrm_port: 5985}",
 	} {
 		f.want("roster: ansible", id, id+": {"+want+"}")

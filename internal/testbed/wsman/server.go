@@ -163,6 +163,7 @@ func (s *Server) authenticate(reply http.Header, r *http.Request, client *peer) 
 		}
 	}
 	*client = peer{}
+	reply.Set("Connection", "close")
 	if !s.config.NoNegotiate {
 		reply.Add("WWW-Authenticate", "Negotiate")
 	}

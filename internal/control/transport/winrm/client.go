@@ -66,6 +66,11 @@ func Dial(ctx context.Context, pool *sshclient.Pool, server *settings.WinRMServe
 	}
 	began := time.Now()
 	first, err := c.login(ctx, server.Timeout)
+	if errors.Is(err, errOnlyBasic) {
+		basic := *server
+		basic.Auth, c.server = settings.Basic, &basic
+		first, err = c.login(ctx, server.Timeout)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -103,13 +108,16 @@ func (c *Client) openShell(ctx context.Context) error {
 	patient, cancel := lingering(ctx, time.Second)
 	defer cancel()
 	r, err := c.call(patient, request{
-		action:  transferURI + "/Create",
+		action: transferURI + "/Create", timeout: min(c.stepTimeout(), operationTimeout),
 		options: [][2]string{{"WINRS_NOPROFILE", "FALSE"}, {"WINRS_CODEPAGE", "65001"}},
 		// A shell that a cut link leaves behind counts against the user's quota: by default, for two hours.
 		body: `<rsp:Shell><rsp:InputStreams>stdin</rsp:InputStreams><rsp:OutputStreams>stdout stderr</rsp:OutputStreams>` +
 			`<rsp:IdleTimeOut>PT180S</rsp:IdleTimeOut></rsp:Shell>`,
 	})
-	if err != nil {
+	if _, refused := errors.AsType[*fault](err); refused && !errors.Is(err, errDenied) && !errors.Is(err, errQuota) {
+		// The service answers before Windows is ready to run anything, and while it shuts down.
+		return sshclient.Transient{Cause: c.explain("open a shell", err)}
+	} else if err != nil {
 		return c.explain("open a shell", err)
 	}
 	if c.shell = cmp.Or(r.ShellID, r.Selector); c.shell == "" {
@@ -218,6 +226,9 @@ func (c *Client) silence() time.Duration {
 	return c.server.AliveInterval * time.Duration(c.server.AliveCount)
 }
 
+// stepTimeout bounds what follows the first login, whose own timeout may be the last seconds of a long wait.
+func (c *Client) stepTimeout() time.Duration { return max(c.server.Timeout, c.silence()) }
+
 // acquire returns a connection for one request. Waiting for output occupies one, so a command has two.
 func (c *Client) acquire(ctx context.Context) (*link, error) {
 	c.mutex.Lock()
@@ -230,7 +241,7 @@ func (c *Client) acquire(ctx context.Context) (*link, error) {
 		l.close()
 	}
 	c.mutex.Unlock()
-	return c.login(ctx, max(c.server.Timeout, c.silence()))
+	return c.login(ctx, c.stepTimeout())
 }
 
 func (c *Client) release(l *link) {

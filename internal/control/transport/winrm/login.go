@@ -6,7 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,6 +16,8 @@ import (
 	"github.com/pinch/pinch/internal/control/transport/settings"
 	"github.com/pinch/pinch/internal/control/transport/winrm/ntlm"
 )
+
+var errOnlyBasic = errors.New("offers only basic authentication")
 
 // login makes a new connection, and logs in on it.
 func (c *Client) login(ctx context.Context, timeout time.Duration) (*link, error) {
@@ -43,9 +45,8 @@ func (c *Client) login(ctx context.Context, timeout time.Duration) (*link, error
 
 // secure starts TLS if the server has it, and then also returns the channel's binding.
 func (c *Client) secure(ctx context.Context, socket *watched) (*link, []byte, error) {
-	var conn net.Conn = socket
 	if !c.server.HTTPS {
-		return newLink(c.server, socket, conn), nil, nil
+		return newLink(c.server, socket, socket), nil, nil
 	}
 	secured := tls.Client(socket, c.tls)
 	err := secured.HandshakeContext(ctx)
@@ -68,7 +69,7 @@ func (c *Client) secure(ctx context.Context, socket *watched) (*link, []byte, er
 func (l *link) authenticate(ctx context.Context, binding []byte) error {
 	server := l.server
 	if server.Auth == settings.Basic {
-		l.useBasic()
+		l.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(server.Account()+":"+string(server.Password)))
 		return nil
 	}
 	// A login carries no envelope, which on HTTP could not be encrypted yet.
@@ -85,11 +86,8 @@ func (l *link) authenticate(ctx context.Context, binding []byte) error {
 	switch {
 	case r.status != http.StatusUnauthorized:
 		return statusError(server, r)
-	case !negotiates && hasBasic && server.Auth == settings.NTLMOrBasic && !l.spent:
-		l.useBasic()
-		return nil
 	case !negotiates && hasBasic && server.Auth == settings.NTLMOrBasic:
-		return fmt.Errorf("%s offers only basic authentication; set 'use_ntlm: False'", server.Address())
+		return fmt.Errorf("%s %w", server.Address(), errOnlyBasic)
 	case len(challenge) == 0:
 		return fmt.Errorf("%s does not take NTLM%s; enable Negotiate in its WinRM service, or use basic authentication "+
 			"with 'https: True' and 'use_ntlm: False'", server.Address(), listOffers(r.header))
@@ -121,10 +119,6 @@ func (l *link) answer(ctx context.Context, login ntlm.Login, challenge []byte) e
 	return nil
 }
 
-func (l *link) useBasic() {
-	l.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(l.server.Account()+":"+string(l.server.Password)))
-}
-
 // offersIn returns what follows each scheme that a server offers, by its name in lower case.
 func offersIn(header http.Header) map[string]string {
 	offers := map[string]string{}
@@ -137,11 +131,8 @@ func offersIn(header http.Header) map[string]string {
 }
 
 func listOffers(header http.Header) string {
-	var names []string
-	for name := range offersIn(header) {
-		names = append(names, name)
-	}
-	if slices.Sort(names); len(names) == 0 {
+	names := slices.Sorted(maps.Keys(offersIn(header)))
+	if len(names) == 0 {
 		return ""
 	}
 	return " (it offers " + remote.Excerpt(strings.Join(names, ", ")) + ")"
