@@ -61,8 +61,10 @@ func launch(args []string) error {
 		}
 	}
 	// Under sshd, a bash that takes itself for the first shell reads .bashrc, and its chatter would join commands' output.
-	if err := errors.Join(os.Setenv("SHLVL", "1"), os.Setenv("PWD", *dir), os.Unsetenv("OLDPWD")); err != nil {
-		return err
+	if runtime.GOOS != "windows" {
+		if err := errors.Join(os.Setenv("SHLVL", "1"), os.Setenv("PWD", *dir), os.Unsetenv("OLDPWD")); err != nil {
+			return err
+		}
 	}
 
 	// A lost controller ends the stream, and Serve winds down by itself. Ignoring these would pass on to children.
@@ -87,7 +89,7 @@ func launch(args []string) error {
 }
 
 // tendProgram checks the running program's file if there is a digest, and wipes it if asked.
-// Wiping comes first in a run, so that even a killed agent leaves nothing.
+// Wiping comes first in a run, so that even a killed agent leaves nothing. On Windows, the stub does both instead.
 func tendProgram(digest string, wipe bool) error {
 	if digest == "" && !wipe {
 		return nil

@@ -49,10 +49,10 @@ function Find-Agent($agent) {
   }
 }
 
-# Windows deletes no file that is running or open, so what another run is using stays for a later sweep.
+# What another run is using stays for a later sweep.
 function Clear-Cache([string]$folder, [string]$keep) {
   foreach ($path in [IO.Directory]::GetFiles($folder, 'pinch-agent-*')) {
-    if ($path -ne $keep) { try { [IO.File]::Delete($path) } catch {} }
+    if ($path -ne $keep) { try { Remove-File $path } catch {} }
   }
 }
 
@@ -83,7 +83,7 @@ function Save-Agent([string]$folder, $agent, [byte[]]$packed) {
     if (-not $file) { throw 'the agent arrived damaged, so it was not run' }
     $file
   } catch {
-    try { [IO.File]::Delete($path); [IO.Directory]::Delete($folder) } catch {}
+    try { Remove-File $path; [IO.Directory]::Delete($folder) } catch {}
     throw
   }
 }
@@ -91,11 +91,14 @@ function Save-Agent([string]$folder, $agent, [byte[]]$packed) {
 function Receive-Agent($agent) {
   Send-Line "send $($agent.name)"
   $packed = Receive-Block
+  $file = $null
   $reasons = foreach ($folder in Get-Cache) {
     # Another run's sweep, or a virus scanner, can get between two steps.
     foreach ($attempt in 1..3) {
       try { $file = Save-Agent $folder $agent $packed; break } catch { $reason = Get-Reason $_ }
       [Threading.Thread]::Sleep(100 * $attempt)
+      $file = Find-Agent $agent
+      if ($file) { break }
     }
     if ($file) { break }
     "${folder}: $reason"
@@ -135,7 +138,7 @@ function Start-Agent($file) {
 # A program's file stays locked for a moment after it ends.
 function Remove-Agent([string]$path) {
   foreach ($attempt in 1..20) {
-    try { [IO.File]::Delete($path); break } catch { [Threading.Thread]::Sleep(50) }
+    try { Remove-File $path; break } catch { [Threading.Thread]::Sleep(50) }
   }
   try { [IO.Directory]::Delete([IO.Path]::GetDirectoryName($path)) } catch {}
 }

@@ -40,6 +40,9 @@ function New-File([string]$path, [string]$sddl) {
   [IO.FileStream]::new($path, [IO.FileMode]::CreateNew, $rights, [IO.FileShare]::None, 4096, [IO.FileOptions]::None, $security).Dispose()
 }
 
+# Windows deletes no file that is open or running.
+function Remove-File([string]$path) { [IO.File]::Delete($path) }
+
 function Get-LoginShell {
   if ($env:SSH_CONNECTION) { [Microsoft.Win32.Registry]::GetValue('HKEY_LOCAL_MACHINE\SOFTWARE\OpenSSH', 'DefaultShell', $null) }
 }
