@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/pinch/pinch/internal/testbed/sshserver"
 )
 
 func main() {
@@ -40,7 +42,7 @@ func demo(pinch, example string, out io.Writer) error {
 	if err := os.CopyFS(folder, os.DirFS(example)); err != nil {
 		return err
 	}
-	login, err := writeKey(filepath.Join(folder, "key"))
+	login, err := sshserver.WriteKey(filepath.Join(folder, "key"))
 	if err != nil {
 		return err
 	}
@@ -52,8 +54,8 @@ func demo(pinch, example string, out io.Writer) error {
 		}
 		defer s.Close()
 		fmt.Fprintf(&roster, "%s: {host: 127.0.0.1, port: %d, user: demo, priv: key, thin_dir: %q, grains: {role: %s}, minion_opts: {pinch_lock: false}}\n",
-			h.id, s.port(), filepath.Join(s.home, ".pinch"), h.role)
-		fmt.Fprintln(&knownHosts, s.knownHost())
+			h.id, s.Port(), filepath.Join(scratch, h.id, ".pinch"), h.role)
+		fmt.Fprintln(&knownHosts, s.KnownHost())
 	}
 	if err := errors.Join(
 		os.WriteFile(filepath.Join(folder, "etc/salt/roster"), []byte(roster.String()), 0o600),
