@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -33,6 +34,7 @@ func (r *run) newCall(ctx context.Context, chunk *compile.Chunk, test bool) *cal
 	if runas := chunk.Args.Text("runas"); runas != "" && !c.function.takes("runas") {
 		job.Host.RunAs = runas
 	}
+	job.Host.Password = cmp.Or(chunk.Args.Text("runas_password"), job.Host.Password)
 	return c
 }
 

@@ -82,6 +82,9 @@ func OwnSID() acl.SID {
 	return acl.SID(user.User.Sid.String())
 }
 
+// CanGiveAway reports whether this process may make another account a file's owner.
+func CanGiveAway() bool { return windows.GetCurrentProcessToken().IsElevated() }
+
 func namesOf(text acl.SID) (name, domain string, err error) {
 	sid, err := windows.StringToSid(string(text))
 	if err == nil {

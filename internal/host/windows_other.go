@@ -28,6 +28,9 @@ func FactsOf(string, bool) (Facts, error) { return Facts{}, errNotWindows }
 // SetAttributes sets a file's attributes.
 func SetAttributes(string, uint32) error { return errNotWindows }
 
+// CanGiveAway reports whether this process may make another account a file's owner.
+func CanGiveAway() bool { return false }
+
 // OwnSID returns the account that this process runs as.
 func OwnSID() acl.SID { return "" }
 

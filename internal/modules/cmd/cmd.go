@@ -9,9 +9,9 @@ import (
 
 // Module returns the cmd module.
 func Module() engine.Module {
-	// Pinch never logs a command's output, and the password and code page are for Windows.
-	ignored := []string{"output_loglevel", "log_callback", "use_vt", "password", "windows_codepage"}
-	refused := []string{"root", "encoded_cmd", "output_encoding"}
+	// Pinch never logs a command's output.
+	ignored := []string{"output_loglevel", "log_callback", "use_vt"}
+	refused := []string{"root", "output_encoding"}
 
 	states := []engine.StateFunction{
 		engine.State[Run]("run"),
@@ -35,6 +35,8 @@ func Module() engine.Module {
 		engine.Func("script_retcode", scriptRetcode),
 		engine.Func("exec_code", execCode),
 		engine.Func("exec_code_all", execCodeAll),
+		engine.Func("powershell", powerShell),
+		engine.Func("powershell_all", powerShellAll).Ignores("quiet"),
 	}
 	for i, function := range running {
 		running[i] = function.Ignores(ignored...).Refuses(refused...)

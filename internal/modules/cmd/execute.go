@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,20 +40,25 @@ func (r ran) dict() *value.Dict {
 
 // run runs a command that is a line of text or a list of words.
 func (o Options) run(ctx context.Context, job *engine.Job, command any) (ran, error) {
-	if line, ok := command.(string); ok && o.Template != "" {
-		var err error
-		if command, err = o.render(ctx, job, "<command>", line); err != nil {
-			return ran{}, err
-		}
-		if o.Cwd, err = o.render(ctx, job, "<cwd>", o.Cwd); err != nil {
-			return ran{}, err
-		}
-	}
-	argv, err := o.argv(ctx, job, command)
+	command, err := o.rendered(ctx, job, command)
 	if err != nil {
 		return ran{}, err
 	}
-	return o.execute(ctx, job, value.Str(command), argv)
+	start, err := o.command(ctx, job, command)
+	if err != nil {
+		return ran{}, err
+	}
+	return o.execute(ctx, job, value.Str(command), start)
+}
+
+// rendered returns a command as its template gives it, and renders cwd too.
+func (o *Options) rendered(ctx context.Context, job *engine.Job, command any) (_ any, err error) {
+	if line, ok := command.(string); ok && o.Template != "" {
+		if command, err = o.render(ctx, job, "<command>", line); err == nil {
+			o.Cwd, err = o.render(ctx, job, "<cwd>", o.Cwd)
+		}
+	}
+	return command, err
 }
 
 func (o Options) render(ctx context.Context, job *engine.Job, name, text string) (string, error) {
@@ -74,6 +80,20 @@ func (o Options) usesShell(ctx context.Context, job *engine.Job) bool {
 	return engine.Direct(ctx) || job.Opts.Get("cmd_safe") == false
 }
 
+// command says which program to start, and with what.
+func (o Options) command(ctx context.Context, job *engine.Job, command any) (host.Command, error) {
+	switch {
+	case o.EncodedCmd && !isPowerShell(o.shell(job)):
+		return host.Command{}, errors.New("encoded_cmd needs shell: powershell, or pwsh")
+	case o.EncodedCmd:
+		return powerShellWith(o.shell(job), "-EncodedCommand", strings.TrimSpace(value.Raw(command))), nil
+	case host.Windows:
+		return o.windowsCommand(ctx, job, command)
+	}
+	argv, err := o.argv(ctx, job, command)
+	return host.Command{Argv: argv}, err
+}
+
 func (o Options) argv(ctx context.Context, job *engine.Job, command any) ([]string, error) {
 	items, listed := value.Items(command)
 	switch useShell := o.usesShell(ctx, job); {
@@ -93,21 +113,23 @@ func (o Options) argv(ctx context.Context, job *engine.Job, command any) ([]stri
 	return words, nil
 }
 
-// execute runs an argument list. The label names it if it times out.
-func (o Options) execute(ctx context.Context, job *engine.Job, label string, argv []string) (ran, error) {
+// execute runs a program. The label names it if it times out.
+func (o Options) execute(ctx context.Context, job *engine.Job, label string, program host.Command) (ran, error) {
 	accepted, err := o.acceptedCodes()
 	if err != nil {
 		return ran{}, err
 	}
 	command := host.Command{
-		Argv: argv, CleanEnv: true, User: cmp.Or(o.RunAs, job.Host.RunAs), Group: o.Group, Umask: o.Umask.mode,
-		Timeout: o.timeLimit(), Background: o.Background,
+		Argv: program.Argv, Line: program.Line, CleanEnv: true, User: cmp.Or(o.RunAs, job.Host.RunAs), Group: o.Group, Umask: o.Umask.mode,
+		Timeout: o.timeLimit(), Background: o.Background, Password: o.Password, CodePage: o.codePage(),
 		MergeStderr: o.RedirectStderr != nil && *o.RedirectStderr,
 	}
 	if command.Dir, err = o.folder(ctx, job, command.User); err != nil {
 		return ran{}, err
 	}
-	if command.Env, err = o.environment(ctx, job, command.User); err != nil {
+	if host.Windows {
+		command.Env, command.CleanEnv, command.PathFirst = o.Env, o.CleanEnv, o.PrependPath
+	} else if command.Env, err = o.environment(ctx, job, command.User); err != nil {
 		return ran{}, err
 	}
 	if o.Stdin != nil && !o.Background {
@@ -143,6 +165,9 @@ func (o Options) present(result host.Result, label string, accepted []int) host.
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(output, text) })
 	}
 	result.Stdout, result.Stderr = o.text(result.Stdout), o.text(result.Stderr)
+	if o.EncodedCmd && result.Code == 0 && strings.HasPrefix(result.Stderr, "#< CLIXML") {
+		result.Stderr = "" // PowerShell's reports of progress
+	}
 	switch {
 	case result.TimedOut:
 		// Trees test for these very words.
@@ -172,6 +197,9 @@ func (o Options) folder(ctx context.Context, job *engine.Job, user string) (stri
 		return o.Cwd, nil
 	}
 	home := job.Host.Env.Get("HOME")
+	if host.Windows {
+		home = job.Host.Env.Get("USERPROFILE")
+	}
 	if user != "" {
 		account, err := job.Host.User(ctx, user)
 		if err != nil {
@@ -179,10 +207,13 @@ func (o Options) folder(ctx context.Context, job *engine.Job, user string) (stri
 		}
 		home = account.Home
 	}
-	if !isFolder(home) {
-		return "/", nil
+	switch {
+	case isFolder(home):
+		return home, nil
+	case host.Windows:
+		return filepath.VolumeName(host.SystemRoot()) + `\`, nil
 	}
-	return home, nil
+	return "/", nil
 }
 
 func isFolder(path string) bool {

@@ -20,7 +20,7 @@ type Options struct {
 	RunAs string `arg:"runas,off"`
 	// Group is the group to run as.
 	Group string `arg:"group,off"`
-	// Shell is the shell to use, by default the one in the grain `shell`.
+	// Shell is the shell to use, by default the one in the grain `shell`. On Windows it is powershell, pwsh or else cmd.exe.
 	Shell string `arg:"shell,off"`
 	// PythonShell hands the command to the shell, rather than splitting it into words.
 	// That is the default in states and on the command line, but not in templates.
@@ -59,6 +59,12 @@ type Options struct {
 	SuccessStdout []string `arg:"success_stdout,csv"`
 	// SuccessStderr lists texts that mean success when standard error holds one of them.
 	SuccessStderr []string `arg:"success_stderr,csv"`
+	// Password is that of the user in runas, which Windows needs.
+	Password string `arg:"password,off"`
+	// EncodedCmd says that the command is in Base64, for PowerShell's -EncodedCommand.
+	EncodedCmd bool `arg:"encoded_cmd"`
+	// WindowsCodePage is the code page of the output on Windows. By default it is UTF-8, or else the system's OEM page.
+	WindowsCodePage int `arg:"windows_codepage,off"`
 	// Extra arguments are variables for a script's template.
 	Extra *value.Dict `arg:"**"`
 }

@@ -54,8 +54,11 @@ func (s scriptArgs) runScript(ctx context.Context, job *engine.Job) (ran, error)
 		return ran{}, fmt.Errorf("getting the script: %w", err)
 	}
 	name, _, _ := strings.Cut(s.Source, "?")
-	return s.runFile(ctx, job, fetch.Redact(s.Source), s.Cwd, path.Ext(name), text, func(file string) ([]string, error) {
-		return s.argv(ctx, job, shell.Quote(file)+" "+s.Args)
+	return s.runFile(ctx, job, fetch.Redact(s.Source), s.Cwd, path.Ext(name), text, func(file string) (host.Command, error) {
+		if host.Windows {
+			return s.windowsScript(ctx, job, file)
+		}
+		return s.command(ctx, job, shell.Quote(file)+" "+s.Args)
 	})
 }
 
@@ -97,26 +100,33 @@ func execCodeAll(ctx context.Context, job *engine.Job, args codeArgs) (engine.Re
 }
 
 func (c codeArgs) runCode(ctx context.Context, job *engine.Job) (ran, error) {
-	return c.runFile(ctx, job, c.Lang, "", "", []byte(c.Code), func(file string) ([]string, error) {
-		return append([]string{c.Lang, file}, c.Args...), nil
+	suffix := ""
+	if host.Windows && isPowerShell(c.Lang) {
+		suffix = ".ps1"
+	}
+	return c.runFile(ctx, job, c.Lang, "", suffix, []byte(c.Code), func(file string) (host.Command, error) {
+		if suffix != "" {
+			return powerShellWith(c.Lang, append([]string{"-File", file}, c.Args...)...), nil
+		}
+		return host.Command{Argv: append([]string{c.Lang, file}, c.Args...)}, nil
 	})
 }
 
 // runFile puts text in a file that only the command's user can read, for as long as the command runs.
 func (o Options) runFile(
-	ctx context.Context, job *engine.Job, label, dir, suffix string, text []byte, argvFor func(file string) ([]string, error),
+	ctx context.Context, job *engine.Job, label, dir, suffix string, text []byte, commandFor func(file string) (host.Command, error),
 ) (ran, error) {
 	user := cmp.Or(o.RunAs, job.Host.RunAs)
 	if _, err := o.folder(ctx, job, user); err != nil {
 		return ran{}, err
 	}
-	owner := -1
+	var owner *host.User
 	if user != "" {
 		account, err := job.Host.User(ctx, user)
 		if err != nil {
 			return ran{}, err
 		}
-		owner = int(account.UID)
+		owner = &account
 	}
 	if dir != "" {
 		host.RemoveDeadScratch(dir) // a state run clears only the temporary folders
@@ -130,12 +140,12 @@ func (o Options) runFile(
 		return ran{}, fmt.Errorf("saving the script: %w", err)
 	}
 	var result ran
-	argv, err := argvFor(file)
+	command, err := commandFor(file)
 	if err == nil {
-		if o.Background {
-			argv = append([]string{"/bin/sh", "-c", `"$@"; rm -f -- "$0"`, file}, argv...)
+		if o.Background && !host.Windows {
+			command.Argv = append([]string{"/bin/sh", "-c", `"$@"; rm -f -- "$0"`, file}, command.Argv...)
 		}
-		result, err = o.execute(ctx, job, label, argv)
+		result, err = o.execute(ctx, job, label, command)
 	}
 	if !result.background {
 		_ = os.Remove(file) // a script may remove itself
@@ -143,7 +153,10 @@ func (o Options) runFile(
 	return result, err
 }
 
-func writeProgram(dir, pattern string, text []byte, owner int) (string, error) {
+func writeProgram(dir, pattern string, text []byte, owner *host.User) (string, error) {
+	if host.Windows {
+		return writeWindowsProgram(dir, pattern, text, owner)
+	}
 	// A child forked meanwhile would hold the file open for writing, and it could not be run.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
@@ -153,8 +166,8 @@ func writeProgram(dir, pattern string, text []byte, owner int) (string, error) {
 	}
 	_, err = file.Write(text)
 	err = errors.Join(err, file.Chmod(0o500))
-	if owner >= 0 {
-		err = errors.Join(err, file.Chown(owner, -1))
+	if owner != nil {
+		err = errors.Join(err, file.Chown(int(owner.UID), -1))
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
 		return "", errors.Join(err, os.Remove(file.Name()))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -85,5 +86,5 @@ func parseReport(stdout string) (report *value.Dict, rest string, err error) {
 		runes := []rune(stdout)
 		return report, string(runes[:max(len(runes)-1, 0)]), nil
 	}
-	return report, stdout[:end], nil
+	return report, strings.TrimSuffix(stdout[:end], strings.TrimSuffix(host.LineEnd(), "\n")), nil
 }

@@ -22,7 +22,7 @@ func cacheRoot(job *engine.Job) (string, error) {
 	return engine.Cached(job, cacheKey{}, func() (string, error) {
 		dir, err := os.MkdirTemp("", host.Scratch(""))
 		if err == nil {
-			job.AtEnd(func() { _ = os.RemoveAll(dir) })
+			job.AtEnd(func() { _ = host.RemoveAll(dir) })
 		}
 		return dir, err
 	})

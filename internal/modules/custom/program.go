@@ -70,7 +70,7 @@ func (l *Loader) install(ctx context.Context, f *file) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	l.job.AtEnd(func() { _ = os.RemoveAll(dir) })
+	l.job.AtEnd(func() { _ = host.RemoveAll(dir) })
 	program := filepath.Join(dir, path.Base(f.path))
 	copied, err := os.OpenFile(program, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
 	if err != nil {

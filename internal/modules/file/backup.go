@@ -18,19 +18,27 @@ import (
 )
 
 // backupStamp ends a backup's name as in Salt, but for the dot, which is an underscore there.
-const backupStamp = "Mon_Jan_02_15:04:05.000000_2006"
+func backupStamp() string {
+	if host.Windows {
+		return "Mon_Jan_02_15-04-05.000000_2006"
+	}
+	return "Mon_Jan_02_15:04:05.000000_2006"
+}
 
 // backupDir is the same as a minion's, so that its backups stay in reach.
 func backupDir(job *engine.Job, path string) string {
+	if host.Windows {
+		path = strings.ReplaceAll(path, ":", "_")
+	}
 	return filepath.Join(cmp.Or(job.Opts.Text("cachedir"), "/var/cache/salt/minion"), "file_backup", filepath.Dir(path))
 }
 
 func backUp(job *engine.Job, path string) error {
 	dir := backupDir(job, path)
 	// Private, since the file may rely on its own folder to keep others out.
-	err := os.MkdirAll(dir, 0o700)
+	err := host.MkdirOwn(dir, 0o700)
 	if err == nil {
-		stamp := strings.Replace(time.Now().Format(backupStamp), ".", "_", 1)
+		stamp := strings.Replace(time.Now().Format(backupStamp()), ".", "_", 1)
 		err = copyFile(path, filepath.Join(dir, filepath.Base(path)+"_"+stamp))
 	}
 	if err != nil {
@@ -52,13 +60,13 @@ func backupsOf(job *engine.Job, path string) ([]backup, error) {
 		return nil, err
 	}
 	var all []backup
-	dot := strings.Index(backupStamp, ".")
+	dot := strings.Index(backupStamp(), ".")
 	for _, entry := range entries {
 		stamp, ok := strings.CutPrefix(entry.Name(), filepath.Base(path)+"_")
-		if !ok || len(stamp) != len(backupStamp) {
+		if !ok || len(stamp) != len(backupStamp()) {
 			continue
 		}
-		if made, err := time.Parse(backupStamp, stamp[:dot]+"."+stamp[dot+1:]); err == nil {
+		if made, err := time.Parse(backupStamp(), stamp[:dot]+"."+stamp[dot+1:]); err == nil {
 			all = append(all, backup{filepath.Join(dir, entry.Name()), made})
 		}
 	}

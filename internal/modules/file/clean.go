@@ -27,7 +27,7 @@ func (p *patterns) UnmarshalValue(v any) error {
 	for _, pattern := range textList(v) {
 		expression, isRegex := strings.CutPrefix(pattern, "E@")
 		if !isRegex {
-			*p = append(*p, func(path string) (bool, error) { return pyre.Fnmatch(pattern, path), nil })
+			*p = append(*p, func(path string) (bool, error) { return fnmatch(pattern, path), nil })
 			continue
 		}
 		re, err := pyre.Compile(expression, 0)
@@ -37,6 +37,11 @@ func (p *patterns) UnmarshalValue(v any) error {
 		*p = append(*p, func(path string) (bool, error) { return search(re, path) })
 	}
 	return nil
+}
+
+// fnmatch minds neither case nor the kind of slash on Windows.
+func fnmatch(pattern, path string) bool {
+	return pyre.Fnmatch(host.Fold(filepath.ToSlash(pattern)), host.Fold(path))
 }
 
 func (p patterns) match(path string) (bool, error) {
@@ -56,7 +61,7 @@ func search(re *pyre.Regexp, text string) (bool, error) {
 // walk visits all that is below a folder, parents first, with paths relative to it.
 // It follows no symlink but the folder itself, and passes over what vanishes meanwhile.
 func walk(dir string, visit func(relative string, entry fs.DirEntry) error) error {
-	top := strings.TrimSuffix(dir, "/") + "/"
+	top := strings.TrimRight(dir, slashes()) + string(filepath.Separator)
 	return filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && path != top {
 			var relative string
@@ -75,7 +80,7 @@ func walk(dir string, visit func(relative string, entry fs.DirEntry) error) erro
 type cleaning struct {
 	dir     string
 	exclude patterns
-	kept    map[string]bool // by relative path; true to keep all that is below it too
+	kept    map[string]bool // by folded relative path; true to keep all that is below it too
 }
 
 // newCleaning returns a cleaning that spares what the running state's required file states manage.
@@ -99,6 +104,9 @@ func newCleaning(ctx context.Context, job *engine.Job, dir string, exclude patte
 
 func (c *cleaning) keepManaged(ctx context.Context, job *engine.Job, chunk *compile.Chunk) error {
 	path := expandHome(ctx, job, chunk.Name)
+	if host.Windows {
+		path = onSystemDrive(path)
+	}
 	if chunk.Module != "file" || chunk.Function != "recurse" {
 		c.keep(path, true)
 		return nil
@@ -120,7 +128,7 @@ func (c *cleaning) keep(path string, withContent bool) {
 	if err != nil || !filepath.IsLocal(relative) {
 		return
 	}
-	for ; ; relative, withContent = filepath.Dir(relative), false {
+	for relative = host.Fold(relative); ; relative, withContent = filepath.Dir(relative), false {
 		if c.kept[relative] = c.kept[relative] || withContent; relative == "." {
 			return
 		}
@@ -134,7 +142,7 @@ func (c *cleaning) strays() ([]string, error) {
 	}
 	var found []string
 	err := walk(c.dir, func(relative string, entry fs.DirEntry) error {
-		if c.kept[relative] && entry.IsDir() {
+		if c.kept[host.Fold(relative)] && entry.IsDir() {
 			return fs.SkipDir
 		}
 		excluded, err := c.exclude.match(filepath.ToSlash(relative))
@@ -145,7 +153,7 @@ func (c *cleaning) strays() ([]string, error) {
 		return err
 	})
 	return slices.DeleteFunc(found, func(relative string) bool {
-		_, kept := c.kept[relative]
+		_, kept := c.kept[host.Fold(relative)]
 		return kept
 	}), err
 }
@@ -167,7 +175,7 @@ func (c *cleaning) sweep() (removed []string, err error) {
 		if gone[relative] = true; gone[filepath.Dir(relative)] {
 			continue
 		}
-		if err := root.RemoveAll(relative); err != nil {
+		if err := host.RemoveAllIn(root, relative); err != nil {
 			return removed, withPath(root, err)
 		}
 		removed = append(removed, filepath.Join(c.dir, relative))

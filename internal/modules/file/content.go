@@ -94,11 +94,11 @@ func (f wholeFile) create(job *engine.Job) engine.Plan {
 			return err
 		}
 		// Salt reports what it had to change in the private file that it starts from.
-		if f.sourced && f.perms.mode == nil {
+		if f.sourced && f.perms.mode == nil && !host.Windows {
 			f.perms.mode = new(job.Host.Masked(0o666))
 		}
 		changes.Update(f.perms.changesFrom(atBirth(f.path)))
-		return f.write(ctx, job, false)
+		return f.write(ctx, job, changes)
 	})
 	if f.content.Remote() {
 		plan.Rehearse = func(ctx context.Context) (engine.Outcome, error) {
@@ -128,7 +128,11 @@ func (f wholeFile) update(ctx context.Context, job *engine.Job, old fs.FileInfo,
 			changes.Set("diff", "Replace symbolic link with regular file")
 		}
 	}
-	if changes.Update(f.perms.changes(old)); changes.Len() == 0 {
+	lacking, err := f.perms.lacking(f.path, old)
+	if err != nil {
+		return engine.Plan{}, err
+	}
+	if changes.Update(lacking); changes.Len() == 0 {
 		return correct(f.path), nil
 	}
 	return action(f.path, "updated", changes, changes, func(ctx context.Context) error {
@@ -136,7 +140,7 @@ func (f wholeFile) update(ctx context.Context, job *engine.Job, old fs.FileInfo,
 			return f.perms.apply(f.path, f.follow)
 		}
 		f.perms = f.perms.over(permsOf(old)) // a symlink that is replaced hands on those of its target
-		return f.write(ctx, job, true)
+		return f.write(ctx, job, nil)
 	}), nil
 }
 
@@ -200,8 +204,12 @@ func isText(content []byte) bool {
 	return odd*10 <= len(start)*3
 }
 
-func (f wholeFile) write(ctx context.Context, job *engine.Job, replacing bool) error {
-	options := f.perms.writeOptions(job)
+// write takes the changes of a file that is new, and else nil. On Windows, they are known only once it has inherited its permissions.
+func (f wholeFile) write(ctx context.Context, job *engine.Job, created *value.Dict) error {
+	options, replacing := f.perms.writeOptions(job), created == nil
+	if host.Windows {
+		options.Access = f.perms.access.change(false, created)
+	}
 	options.NoFollow = !f.follow
 	options.Check = func(draft string) error {
 		if err := f.vet(ctx, job, draft); err != nil {
@@ -230,6 +238,9 @@ func (f wholeFile) vet(ctx context.Context, job *engine.Job, draft string) error
 	}
 	for _, command := range f.CheckCmd {
 		argv, err := shell.Split(command)
+		if host.Windows {
+			argv, err = shell.SplitWindows(command), nil
+		}
 		if err != nil {
 			return fmt.Errorf("check_cmd: %w", err)
 		}

@@ -46,6 +46,13 @@ func (s Copy) Check(ctx context.Context, job *engine.Job) (engine.Plan, error) {
 		return engine.Plan{}, cmp.Or(err, fmt.Errorf("the source %s does not exist on the host", source))
 	}
 	p := forCopyOf(original)
+	if host.Windows && s.Preserve {
+		owners, err := windowsOwners(source, true)
+		if err != nil {
+			return engine.Plan{}, err
+		}
+		s.Ownership, s.Preserve = Ownership{User: owners.Get("uid")}, false
+	}
 	if !s.Preserve {
 		if p, err = s.orDefault(ctx, job).resolve(ctx, job, cmp.Or(s.Mode, p.mode)); err != nil {
 			return engine.Plan{}, err
@@ -100,6 +107,9 @@ var variable = lazy.Regexp(`\$(\w+|\{[^}]*\})`)
 
 // expandVariables is Python's expandvars, which leaves a variable that is not set as it is written.
 func expandVariables(job *engine.Job, path string) string {
+	if host.Windows {
+		path = expandPercents(job, path)
+	}
 	return variable().ReplaceAllStringFunc(path, func(written string) string {
 		return cmp.Or(job.Host.Env.Get(strings.Trim(written, "${}")), written)
 	})

@@ -25,6 +25,7 @@ type Directory struct {
 	DirMode *host.Mode `arg:"dir_mode|mode"`
 	// FileMode is the permissions of the files within, when recurse has mode. It defaults to dir_mode.
 	FileMode *host.Mode `arg:"file_mode"`
+	Access
 	// Recurse lists what to set on all that is within: user, group and mode.
 	// It may also hold ignore_files or ignore_dirs, and silent to shorten the report.
 	Recurse recursion `arg:"recurse"`
@@ -78,7 +79,7 @@ func (s Directory) Check(ctx context.Context, job *engine.Job) (engine.Plan, err
 	if s.Clean && s.MaxDepth != nil {
 		return engine.Plan{}, errors.New("clean cannot be used with max_depth")
 	}
-	p, err := s.resolve(ctx, job, s.DirMode)
+	p, err := s.resolveFor(ctx, job, s.Ownership, s.DirMode)
 	if err != nil {
 		return engine.Plan{}, err
 	}
@@ -114,7 +115,7 @@ func (s Directory) create(job *engine.Job, path string, entry fs.FileInfo, p per
 		}
 		preview.Set("backup", path+" would be renamed to "+aside.to)
 	case s.Force:
-		makeWay = func() error { return os.Remove(path) }
+		makeWay = func() error { return removeAll(path) }
 		preview.Set("forced", "The "+kind+" would be replaced")
 		changes.Set("forced", "The "+kind+" was replaced")
 	default:
@@ -144,7 +145,11 @@ func (s Directory) update(ctx context.Context, job *engine.Job, path string, p p
 	}
 	preview := value.NewDict()
 	for _, r := range repairs {
-		preview.Set(filepath.Join(path, r.relative), r.changes)
+		if host.Windows && r.relative == "." {
+			preview.Update(r.changes)
+		} else {
+			preview.Set(filepath.Join(path, r.relative), r.changes)
+		}
 	}
 	var cleaner *cleaning
 	if s.Clean {
@@ -184,10 +189,12 @@ func (s Directory) survey(path string, p perms) ([]repair, error) {
 	var repairs []repair
 	examine := func(relative string, want perms) error {
 		info, err := inspect(filepath.Join(path, relative), s.FollowSymlinks)
-		if info != nil {
-			if changes := want.changes(info); changes.Len() > 0 {
-				repairs = append(repairs, repair{relative, want, changes})
-			}
+		if info == nil {
+			return err
+		}
+		changes, err := want.lacking(filepath.Join(path, relative), info)
+		if changes.Len() > 0 {
+			repairs = append(repairs, repair{relative, want, changes})
 		}
 		return err
 	}
@@ -196,13 +203,13 @@ func (s Directory) survey(path string, p perms) ([]repair, error) {
 			return nil, err
 		}
 	}
-	if len(s.Recurse) == 0 {
+	if len(s.Recurse) == 0 || host.Windows && !s.Recurse.has("user") && !s.Recurse.has("group") && !s.Recurse.has("mode") {
 		return repairs, nil
 	}
 	forDirs, forFiles := s.inherited(p)
 	err := walk(path, func(relative string, entry fs.DirEntry) error {
 		// As in Salt, a symlink to a folder counts as a folder, though it is never entered.
-		folder := entry.IsDir() || entry.Type() == fs.ModeSymlink && isDir(filepath.Join(path, relative))
+		folder := entry.IsDir() || entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 && isDir(filepath.Join(path, relative))
 		tooDeep := folder && s.MaxDepth != nil && strings.Count(relative, string(filepath.Separator)) >= *s.MaxDepth
 		switch {
 		case tooDeep && entry.IsDir():
@@ -219,6 +226,9 @@ func (s Directory) survey(path string, p perms) ([]repair, error) {
 
 // inherited returns the part of a folder's permissions that recurse hands down.
 func (s Directory) inherited(p perms) (forDirs, forFiles perms) {
+	if host.Windows { // where Salt hands all of them down, whichever is named
+		return p, p
+	}
 	if !s.Recurse.has("user") {
 		p.uid = nil
 	}
@@ -247,7 +257,10 @@ func (s Directory) mend(path string, repairs []repair, changes *value.Dict) erro
 		} else {
 			err = r.perms.applyIn(root, r.relative)
 		}
-		if err != nil {
+		if err != nil && host.Windows && r.relative == "." {
+			changes.Clear()
+			return err
+		} else if err != nil {
 			if changes.Delete(full); !errors.Is(err, fs.ErrNotExist) {
 				failures = append(failures, err)
 			}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
 )
 
@@ -64,6 +65,9 @@ func (e Encoding) encode(ctx context.Context, content *fetch.File) (*fetch.File,
 	text, err := content.Read(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if host.Windows {
+		text = []byte(fetch.CRLF(string(text))) // which Salt does to a serializer's output only here
 	}
 	if table, ok := charset.(*charmap.Charmap); ok {
 		text, err = e.narrow(string(text), table, name == "ascii")

@@ -11,13 +11,12 @@ func Module() engine.Module {
 }
 
 func states() []engine.StateFunction {
-	windows := []string{"win_owner", "win_perms", "win_deny_perms", "win_inheritance", "win_perms_reset"}
 	signatures := []string{"signature", "source_hash_sig", "signed_by_any", "signed_by_all", "keyring", "gnupghome"}
 	return []engine.StateFunction{
-		engine.State[Managed]("managed").Refuses(signatures...).Ignores(append(windows, "keep_source")...),
-		engine.State[Recurse]("recurse").Refuses(signatures...).Ignores(append(windows, "keep_source")...),
-		engine.State[Directory]("directory").Ignores(windows...),
-		engine.State[Symlink]("symlink").Ignores(append(windows, "follow_symlinks")...),
+		engine.State[Managed]("managed").Refuses(signatures...).Ignores("keep_source"),
+		engine.State[Recurse]("recurse").Refuses(signatures...).Ignores("keep_source"),
+		engine.State[Directory]("directory"),
+		engine.State[Symlink]("symlink").Ignores("follow_symlinks"),
 		engine.State[Hardlink]("hardlink"),
 		engine.State[Absent]("absent"),
 		engine.State[Exists]("exists"),
@@ -65,8 +64,8 @@ func functions() []engine.Function {
 		engine.Func("get_mode", getMode),
 		engine.Func("stats", stats),
 		engine.Func("lstat", lstat),
-		engine.Func("lsattr", lsattr),
-		engine.Func("access", access),
+		engine.Func("lsattr", lsattr).On(engine.Unix),
+		engine.Func("access", mayAccess).On(engine.Unix),
 		engine.Func("diskusage", diskUsage),
 		engine.Func("user_to_uid", userToUID),
 		engine.Func("uid_to_user", uidToUser),
@@ -77,7 +76,7 @@ func functions() []engine.Function {
 		engine.Func("seek_read", seekRead),
 		engine.Func("readdir", readdir),
 		engine.Func("find", find),
-		engine.Func("grep", grep),
+		engine.Func("grep", grep).On(engine.Unix),
 		engine.Func("search", searchFile),
 		engine.Func("contains", contains),
 		engine.Func("contains_regex", containsRegex),
@@ -115,7 +114,14 @@ func functions() []engine.Function {
 		engine.Func("lchown", lchown),
 		engine.Func("chgrp", chgrp),
 		engine.Func("set_mode", setMode),
-		engine.Func("chattr", chattr).Refuses("version"),
+		engine.Func("chattr", chattr).On(engine.Unix).Refuses("version"),
+
+		engine.Func("get_pgroup", getPrimaryGroup).On(engine.Windows),
+		engine.Func("get_pgid", getPrimaryGID).On(engine.Windows),
+		engine.Func("chpgrp", setPrimaryGroup).On(engine.Windows),
+		engine.Func("set_perms", setPerms).On(engine.Windows),
+		engine.Func("get_attributes", getAttributes).On(engine.Windows),
+		engine.Func("set_attributes", setAttributes).On(engine.Windows),
 
 		engine.Func("list_backups", listBackups),
 		engine.Func("restore_backup", restoreBackup),

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/pyre"
 )
@@ -69,7 +70,7 @@ func byOwner(ctx context.Context, job *engine.Job, user bool, names string) (cri
 	var wanted []perms
 	for _, name := range words(names) {
 		owner := Ownership{Group: name}
-		if user {
+		if user || host.Windows { // where a file's group is its owner
 			owner = Ownership{User: name}
 		}
 		p, err := owner.resolveNow(ctx, job, nil)
@@ -78,8 +79,11 @@ func byOwner(ctx context.Context, job *engine.Job, user bool, names string) (cri
 		}
 		wanted = append(wanted, p)
 	}
-	return func(_ string, info fs.FileInfo) (bool, error) {
-		return slices.ContainsFunc(wanted, func(p perms) bool { return p.changes(info).Len() == 0 }), nil
+	return func(path string, info fs.FileInfo) (bool, error) {
+		return slices.ContainsFunc(wanted, func(p perms) bool {
+			lacking, err := p.lacking(path, info)
+			return err == nil && lacking.Len() == 0
+		}), nil
 	}, nil
 }
 

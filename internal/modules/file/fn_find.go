@@ -30,7 +30,7 @@ func glob(pattern string) []string {
 	if pyre.HasGlob(parent) {
 		dirs = glob(trimSlashes(parent))
 		for i := range dirs {
-			dirs[i] += "/"
+			dirs[i] += string(filepath.Separator)
 		}
 	}
 	var found []string
@@ -43,7 +43,7 @@ func glob(pattern string) []string {
 		}
 		entries, _ := os.ReadDir(cmp.Or(dir, "."))
 		for _, entry := range entries {
-			if name := entry.Name(); (name[0] != '.' || last[0] == '.') && pyre.Fnmatch(last, name) {
+			if name := entry.Name(); (name[0] != '.' || last[0] == '.') && fnmatch(last, name) {
 				found = append(found, dir+name)
 			}
 		}

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 )
 
 type pathArgs struct {
@@ -21,18 +23,22 @@ func (args pathArgs) path(ctx context.Context, job *engine.Job) string {
 
 // basename returns what follows a path's last slash.
 func basename(_ context.Context, _ *engine.Job, args pathArgs) (string, error) {
-	_, name := path.Split(args.Path)
+	_, name := filepath.Split(args.Path)
 	return name, nil
 }
 
 // dirname returns what comes before a path's last slash.
 func dirname(_ context.Context, _ *engine.Job, args pathArgs) (string, error) {
-	dir, _ := path.Split(args.Path)
-	return cmp.Or(strings.TrimRight(dir, "/"), dir), nil
+	dir, _ := filepath.Split(args.Path)
+	drive := len(filepath.VolumeName(dir))
+	return dir[:drive] + cmp.Or(strings.TrimRight(dir[drive:], slashes()), dir[drive:]), nil
 }
 
 // normpath returns a path without doubled slashes, . and .., going by its text alone.
 func normpath(_ context.Context, _ *engine.Job, args pathArgs) (string, error) {
+	if host.Windows {
+		return filepath.Clean(args.Path), nil
+	}
 	// POSIX gives exactly two leading slashes a meaning of their own.
 	if strings.HasPrefix(args.Path, "//") && !strings.HasPrefix(args.Path, "///") {
 		return "/" + path.Clean(args.Path), nil
@@ -49,6 +55,9 @@ type joinArgs struct {
 func join(_ context.Context, _ *engine.Job, args joinArgs) (string, error) {
 	if len(args.Parts) == 0 {
 		return "", errors.New("there is nothing to join")
+	}
+	if host.Windows {
+		return joinWindows(args.Parts), nil
 	}
 	joined := ""
 	for _, part := range args.Parts {

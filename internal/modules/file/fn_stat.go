@@ -24,6 +24,17 @@ type status struct {
 	atime, ctime time.Time
 }
 
+// statusAt is statusOf with the inode and the count of links, which Windows tells only of an open file.
+func statusAt(path string, info fs.FileInfo) status {
+	more := statusOf(info)
+	if host.Windows {
+		if facts, err := host.FactsOf(path, !isLink(info)); err == nil {
+			more.inode, more.links = facts.Index, uint64(facts.Links)
+		}
+	}
+	return more
+}
+
 // fileExists returns whether a path is a regular file, or a symlink to one.
 func fileExists(ctx context.Context, job *engine.Job, args pathArgs) (bool, error) {
 	return isFile(args.path(ctx, job)), nil
@@ -48,7 +59,7 @@ func isSymlink(ctx context.Context, job *engine.Job, args pathArgs) (bool, error
 // isHardlink returns whether a file has more than one name.
 func isHardlink(ctx context.Context, job *engine.Job, args pathArgs) (bool, error) {
 	info, err := inspect(args.path(ctx, job), false)
-	return info != nil && statusOf(info).links > 1, err
+	return info != nil && statusAt(args.path(ctx, job), info).links > 1, err
 }
 
 type readlinkArgs struct {
@@ -111,9 +122,13 @@ func getGID(ctx context.Context, job *engine.Job, args statArgs) (any, error) {
 	return args.field(ctx, job, "gid")
 }
 
-// getMode returns a file's permissions, such as '0644'.
+// getMode returns a file's permissions, such as '0644', or None on Windows.
 func getMode(ctx context.Context, job *engine.Job, args statArgs) (any, error) {
-	return args.field(ctx, job, "mode")
+	mode, err := args.field(ctx, job, "mode")
+	if host.Windows {
+		return nil, err
+	}
+	return mode, err
 }
 
 type statsArgs struct {
@@ -139,12 +154,19 @@ func stats(ctx context.Context, job *engine.Job, args statsArgs) (*value.Dict, e
 	if err != nil {
 		return nil, err
 	}
-	has, owner, more := permsOf(info), ownershipOf(ctx, job, info), statusOf(info)
+	has, owner, more := permsOf(info), ownershipOf(ctx, job, info), statusAt(path, info)
 	all := value.NewDict(
 		"inode", more.inode, "uid", *has.uid, "gid", *has.gid, "group", owner.Group, "user", owner.User,
 		"atime", seconds(more.atime), "mtime", seconds(info.ModTime()), "ctime", seconds(more.ctime),
 		"size", info.Size(), "mode", has.mode.String(),
 	)
+	if host.Windows {
+		owners, err := windowsOwners(path, !isLink(info))
+		if err != nil {
+			return nil, err
+		}
+		all.Update(owners)
+	}
 	if args.HashType != "" {
 		hash, err := fetch.HashFile(path, args.HashType)
 		if err != nil {
@@ -176,8 +198,8 @@ type accessArgs struct {
 	Mode string `arg:"mode,required"`
 }
 
-// access returns whether Pinch may read, write or run a file.
-func access(ctx context.Context, job *engine.Job, args accessArgs) (bool, error) {
+// mayAccess returns whether Pinch may read, write or run a file.
+func mayAccess(ctx context.Context, job *engine.Job, args accessArgs) (bool, error) {
 	flag, known := map[string]string{"f": "-e", "r": "-r", "w": "-w", "x": "-x"}[args.Mode]
 	if !known {
 		return false, fmt.Errorf("mode must be f, r, w or x, not '%s'", args.Mode)
@@ -191,9 +213,12 @@ func diskUsage(ctx context.Context, job *engine.Job, args pathArgs) (total int64
 	path := args.path(ctx, job)
 	seen := map[uint64]bool{}
 	add := func(relative string, _ fs.DirEntry) error {
-		if info, err := os.Stat(filepath.Join(path, relative)); err == nil && !info.IsDir() && !seen[statusOf(info).inode] {
-			seen[statusOf(info).inode] = true
-			total += info.Size()
+		file := filepath.Join(path, relative)
+		if info, err := os.Stat(file); err == nil && !info.IsDir() {
+			if inode := statusAt(file, info).inode; !seen[inode] {
+				seen[inode] = true
+				total += info.Size()
+			}
 		}
 		return nil
 	}
@@ -217,12 +242,20 @@ type groupArgs struct {
 
 // userToUID returns a user's number, or "" if there is no such user.
 func userToUID(ctx context.Context, job *engine.Job, args userArgs) (any, error) {
+	if host.Windows {
+		user, err := windowsAccount(ctx, job, args.User)
+		return string(user.SID), err
+	}
 	p, err := Ownership{User: cmp.Or[any](args.User, int64(os.Geteuid()))}.resolveNow(ctx, job, nil)
 	return idOrBlank(p.uid, err)
 }
 
 // groupToGID returns a group's number, or "" if there is no such group.
 func groupToGID(ctx context.Context, job *engine.Job, args groupArgs) (any, error) {
+	if host.Windows {
+		user, err := windowsAccount(ctx, job, args.Group)
+		return string(user.SID), err
+	}
 	p, err := Ownership{Group: args.Group}.resolveNow(ctx, job, nil)
 	return idOrBlank(p.gid, err)
 }
@@ -239,6 +272,10 @@ func idOrBlank(id *uint32, err error) (any, error) {
 
 // uidToUser returns a user's name, or the number if it has none.
 func uidToUser(ctx context.Context, job *engine.Job, args userArgs) (any, error) {
+	if host.Windows {
+		user, err := windowsAccount(ctx, job, args.User)
+		return user.Name, err
+	}
 	id, err := userToUID(ctx, job, args)
 	if uid, ok := id.(uint32); ok {
 		return userName(ctx, job, uid), nil
@@ -248,6 +285,10 @@ func uidToUser(ctx context.Context, job *engine.Job, args userArgs) (any, error)
 
 // gidToGroup returns a group's name, or the number if it has none.
 func gidToGroup(ctx context.Context, job *engine.Job, args groupArgs) (any, error) {
+	if host.Windows {
+		user, err := windowsAccount(ctx, job, args.Group)
+		return user.Name, err
+	}
 	id, err := groupToGID(ctx, job, args)
 	if gid, ok := id.(uint32); ok {
 		return groupName(ctx, job, gid), nil

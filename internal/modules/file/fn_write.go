@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -39,7 +40,7 @@ func (args linesArgs) said(verb, path string) string {
 // write replaces a file's content with some lines.
 func write(ctx context.Context, job *engine.Job, args linesArgs) (string, error) {
 	path := args.path(ctx, job)
-	return args.said("Wrote", path), store(job, path, joinLines(args.lines(), "\n"))
+	return args.said("Wrote", path), store(job, path, joinLines(args.lines(), host.LineEnd()))
 }
 
 // prependLines adds lines at the start of a file.
@@ -60,10 +61,15 @@ func appendLines(ctx context.Context, job *engine.Job, args linesArgs) (string, 
 		return "", err
 	}
 	defer file.Close()
-	text, last := joinLines(args.lines(), "\n"), []byte{'\n'}
+	end := "\n"
+	if host.Windows {
+		start, _ := bufio.NewReader(file).ReadSlice('\n') // without a line end, it is the system's
+		end = lineEnd(string(start))
+	}
+	text, last := joinLines(args.lines(), end), []byte{'\n'}
 	size, _ := file.Seek(0, io.SeekEnd)
 	if _, err := file.ReadAt(last, size-1); err == nil && last[0] != '\n' {
-		text = "\n" + text
+		text = end + text
 	}
 	if written, err := file.WriteString(text); err != nil && written > 0 {
 		return "", errors.Join(err, file.Truncate(size))
@@ -95,11 +101,12 @@ type mkdirArgs struct {
 	Ownership
 	// Mode is the permissions of each new folder.
 	Mode *host.Mode `arg:"mode"`
+	Grants
 }
 
 // mkdir makes a folder, and those above it.
 func mkdir(ctx context.Context, job *engine.Job, args mkdirArgs) (bool, error) {
-	p, err := args.resolveNow(ctx, job, args.Mode)
+	p, err := args.resolveFor(ctx, job, args.Ownership, args.Mode)
 	if err != nil {
 		return false, err
 	}
@@ -181,6 +188,9 @@ func (args chownArgs) apply(ctx context.Context, job *engine.Job, follow bool) (
 	if err != nil {
 		return nil, err
 	}
+	if host.Windows && p.access != nil {
+		return true, p.apply(args.path(ctx, job), follow)
+	}
 	return nil, p.apply(args.path(ctx, job), follow)
 }
 
@@ -210,8 +220,11 @@ type setModeArgs struct {
 	Mode host.Mode `arg:"mode,required"`
 }
 
-// setMode sets a file's permissions, and returns them.
-func setMode(ctx context.Context, job *engine.Job, args setModeArgs) (string, error) {
+// setMode sets a file's permissions, and returns them. On Windows it does nothing.
+func setMode(ctx context.Context, job *engine.Job, args setModeArgs) (any, error) {
+	if host.Windows {
+		return nil, nil
+	}
 	return args.Mode.String(), os.Chmod(args.path(ctx, job), args.Mode.FileMode())
 }
 
@@ -244,7 +257,7 @@ func symlink(ctx context.Context, job *engine.Job, args symlinkArgs) (bool, erro
 	if err != nil {
 		return false, err
 	}
-	if old, err := os.Readlink(path); err == nil && filepath.Clean(old) == filepath.Clean(args.Src) {
+	if old, err := os.Readlink(path); err == nil && sameName(old, args.Src) {
 		return true, nil
 	}
 	old, err := inspect(path, false)

@@ -3,6 +3,7 @@ package file
 import (
 	"strings"
 
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -35,9 +36,11 @@ func joinLines(lines []string, end string) string {
 	return strings.Join(lines, end) + end
 }
 
-// lineEnd returns the ending of a text's first line, and \n if there is none.
+// lineEnd returns the ending of a text's first line, and the system's if there is none.
 func lineEnd(text string) string {
-	if first, _, found := strings.Cut(text, "\n"); found && strings.HasSuffix(first, "\r") {
+	if first, _, found := strings.Cut(text, "\n"); !found {
+		return host.LineEnd()
+	} else if strings.HasSuffix(first, "\r") {
 		return "\r\n"
 	}
 	return "\n"
@@ -53,3 +56,9 @@ func terminated(text string) string {
 
 // bare returns a line without its ending.
 func bare(line string) string { return strings.TrimRight(line, "\r\n") }
+
+// onlyCRLF reports whether a text has line ends, and all of them are CRLF.
+func onlyCRLF(text string) bool {
+	ends := strings.Count(text, "\n")
+	return ends > 0 && ends == strings.Count(text, "\r\n") && !strings.Contains(text, "\r\r")
+}

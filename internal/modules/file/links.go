@@ -33,6 +33,7 @@ type Symlink struct {
 	// Mode is the permissions of the folders that makedirs makes.
 	Mode *host.Mode `arg:"mode"`
 	Ownership
+	Access
 	// InheritUserAndGroup keeps an existing link's user and group, which otherwise default to those that Pinch runs as.
 	InheritUserAndGroup bool `arg:"inherit_user_and_group"`
 }
@@ -50,12 +51,12 @@ func (s Symlink) Check(ctx context.Context, job *engine.Job) (engine.Plan, error
 	if err != nil {
 		return engine.Plan{}, err
 	}
-	if s.InheritUserAndGroup && isLink(entry) {
+	if s.InheritUserAndGroup && isLink(entry) && !host.Windows {
 		has := ownershipOf(ctx, job, entry)
 		s.Ownership = Ownership{cmp.Or(s.User, has.User), cmp.Or(s.Group, has.Group)}
 	}
-	p, err := s.orDefault(ctx, job).resolveNow(ctx, job, s.Mode)
-	if err != nil {
+	p, err := s.resolveFor(ctx, job, s.orDefault(ctx, job), s.Mode)
+	if err := cmp.Or(err, p.missing); err != nil {
 		return engine.Plan{}, err
 	}
 	preview := value.NewDict("new", path)
@@ -66,8 +67,8 @@ func (s Symlink) Check(ctx context.Context, job *engine.Job) (engine.Plan, error
 		if err != nil {
 			return engine.Plan{}, err
 		}
-		if filepath.Clean(old) == filepath.Clean(s.Target) {
-			return ownLink(ctx, job, path, entry, p), nil
+		if sameName(old, s.Target) {
+			return ownLink(ctx, job, path, entry, p)
 		}
 		preview = value.NewDict("change", path)
 	case entry != nil:
@@ -110,18 +111,25 @@ func ownershipOf(ctx context.Context, job *engine.Job, info fs.FileInfo) Ownersh
 	return Ownership{userName(ctx, job, uid), groupName(ctx, job, gid)}
 }
 
-func ownLink(ctx context.Context, job *engine.Job, path string, entry fs.FileInfo, p perms) engine.Plan {
-	if p.changes(entry).Len() == 0 {
-		return correct(path)
+func ownLink(ctx context.Context, job *engine.Job, path string, entry fs.FileInfo, p perms) (engine.Plan, error) {
+	p.access = p.access.ownerOnly()
+	if lacking, err := p.lacking(path, entry); err != nil || lacking.Len() == 0 {
+		return correct(path), err
 	}
 	report := func(o Ownership) *value.Dict {
+		if host.Windows {
+			return value.NewDict("ownership", p.access.owner.name)
+		}
 		return value.NewDict("ownership", value.Str(o.User)+":"+value.Str(o.Group))
 	}
 	return action(path, "given its owner", report(ownershipOf(ctx, job, entry)), report(p.Ownership),
-		func(context.Context) error { return p.apply(path, false) })
+		func(context.Context) error { return p.apply(path, false) }), nil
 }
 
+func sameName(a, b string) bool { return host.Fold(filepath.Clean(a)) == host.Fold(filepath.Clean(b)) }
+
 func placeSymlink(target, path string, p perms) error {
+	p.access = p.access.ownerOnly()
 	return placeEntry(path, func(draft string) error {
 		if err := os.Symlink(target, draft); err != nil {
 			return err
@@ -166,7 +174,7 @@ func (s Hardlink) Check(ctx context.Context, job *engine.Job) (engine.Plan, erro
 	case entry == nil:
 	case os.SameFile(entry, linked):
 		return correct(path), nil
-	case statusOf(entry).links > 1:
+	case statusAt(path, entry).links > 1:
 		preview = value.NewDict("change", path)
 	case s.Force:
 		preview, changes = nil, value.NewDict("forced", "The file was replaced", "new", path)

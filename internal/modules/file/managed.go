@@ -31,6 +31,7 @@ type Managed struct {
 	Mode sourceMode `arg:"mode"`
 	// DirMode is the mode of the folders that makedirs makes. It defaults to mode, with leave to search added.
 	DirMode *host.Mode `arg:"dir_mode"`
+	Access
 	// Replace, when False, leaves the content of an existing file alone. Its owner and mode are still set.
 	Replace bool `arg:"replace" default:"true"`
 	// Create, when False, does nothing if the file does not exist.
@@ -72,7 +73,7 @@ func (s Managed) Check(ctx context.Context, job *engine.Job) (engine.Plan, error
 		return engine.Satisfied("%s does not exist, and create is False", path), nil
 	}
 	file := wholeFile{Writing: s.Writing, path: path, sourced: value.Truth(s.Source), dirMode: s.DirMode, follow: s.FollowSymlinks}
-	if file.perms, err = s.resolve(ctx, job, s.Mode.mode); err != nil {
+	if file.perms, err = s.resolveFor(ctx, job, s.Ownership, s.Mode.mode); err != nil {
 		return engine.Plan{}, err
 	}
 	if s.Replace || !isFile(path) {
@@ -108,8 +109,10 @@ func (s Managed) validate() error {
 		return errors.New("give only one of source, contents, contents_pillar and contents_grains")
 	case inline == 1 && s.Mode.keep:
 		return errors.New("mode: keep needs a source to take the mode from")
+	case host.Windows && (s.Attrs != nil || s.SELinux.Len() > 0):
+		return errors.New("attrs and selinux are not for Windows")
 	}
-	return nil
+	return refuseModes(s.Mode.keep, s.Mode.mode)
 }
 
 func (s Managed) fromSource(ctx context.Context, job *engine.Job, path string) (*fetch.File, error) {
@@ -153,9 +156,9 @@ func (s Managed) fromInline(ctx context.Context, job *engine.Job) (*fetch.File, 
 	for _, part := range parts {
 		lines = append(lines, splitLines(part)...)
 	}
-	text := joinLines(lines, "\n")
+	text := joinLines(lines, host.LineEnd())
 	if !s.ContentsNewline {
-		text = strings.TrimRight(text, "\n")
+		text = strings.TrimRight(text, host.LineEnd())
 	}
 	content, err := s.Render(ctx, job, fetch.Bytes([]byte(text)), nil)
 	if err != nil {

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,13 +33,15 @@ func expandHome(ctx context.Context, job *engine.Job, path string) string {
 	if !strings.HasPrefix(path, "~") {
 		return path
 	}
-	name, _, _ := strings.Cut(path[1:], "/")
+	name := path[1:strings.IndexAny(path+"/", slashes())]
 	rest := path[1+len(name):]
-	if name == "" {
+	if name == "" && host.Windows {
+		return cmp.Or(job.Host.Env.Get("USERPROFILE"), "~") + rest
+	} else if name == "" {
 		name = strconv.Itoa(os.Geteuid())
 	}
 	user, err := job.Host.User(ctx, name)
-	if err != nil {
+	if err != nil || host.Windows && user.Home == "" {
 		return path
 	}
 	return strings.TrimSuffix(user.Home, "/") + rest
@@ -46,18 +49,22 @@ func expandHome(ctx context.Context, job *engine.Job, path string) string {
 
 // absolute expands a path, and insists that the result is absolute.
 func absolute(ctx context.Context, job *engine.Job, path string) (string, error) {
-	if path = expandHome(ctx, job, path); !filepath.IsAbs(path) {
+	if path = expandHome(ctx, job, path); host.Windows {
+		path = onSystemDrive(path)
+	}
+	if !filepath.IsAbs(path) {
 		return "", fmt.Errorf("'%s' is not an absolute path", path)
+	}
+	if host.Windows {
+		return path, checkWindowsPath(path)
 	}
 	return path, nil
 }
 
 // trimSlashes drops trailing slashes, with which the system would look through a symlink.
 func trimSlashes(path string) string {
-	if trimmed := strings.TrimRight(path, "/"); trimmed != "" || path == "" {
-		return trimmed
-	}
-	return "/"
+	root := min(len(filepath.VolumeName(path))+1, len(path))
+	return path[:root] + strings.TrimRight(path[root:], slashes())
 }
 
 // inspect describes a path, or returns nil if nothing is there.
@@ -73,7 +80,7 @@ func inspect(path string, follow bool) (fs.FileInfo, error) {
 	return info, err
 }
 
-func isLink(info fs.FileInfo) bool { return info != nil && info.Mode()&fs.ModeSymlink != 0 }
+func isLink(info fs.FileInfo) bool { return info != nil && host.IsLink(info) }
 
 func isDir(path string) bool {
 	info, err := os.Stat(path)
@@ -100,6 +107,9 @@ func entryPath(path string) string {
 func refuseRoot(path string) error {
 	info, err := os.Lstat(path)
 	root, rootErr := os.Stat("/")
+	if host.Windows { // where each drive and share has one
+		root, rootErr = os.Stat(filepath.VolumeName(host.RealPath(path)) + `\`)
+	}
 	if err == nil && rootErr == nil && os.SameFile(info, root) {
 		return fmt.Errorf("refusing to remove '%s' or all that is in it: it is the root folder", path)
 	}
@@ -112,7 +122,7 @@ func removeAll(path string) error {
 	if err := refuseRoot(path); err != nil {
 		return err
 	}
-	return os.RemoveAll(path)
+	return host.RemoveAll(path)
 }
 
 // needParent fails if a path's folder is missing and may not be made.

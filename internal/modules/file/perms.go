@@ -30,6 +30,7 @@ type perms struct {
 	Ownership
 	uid, gid *uint32
 	mode     *host.Mode
+	access   *access // on Windows, in place of those
 	// missing is the error for an account that does not exist, which an earlier state may yet make.
 	missing error
 }
@@ -38,6 +39,9 @@ type perms struct {
 const noID = math.MaxUint32
 
 func (o Ownership) resolve(ctx context.Context, job *engine.Job, mode *host.Mode) (perms, error) {
+	if host.Windows {
+		return Access{}.resolveFor(ctx, job, o, nil)
+	}
 	uid, userErr := accountID(o.User, func(name string) (uint32, error) {
 		user, err := job.Host.User(ctx, name)
 		return user.UID, err
@@ -62,6 +66,9 @@ func (o Ownership) resolveNow(ctx context.Context, job *engine.Job, mode *host.M
 
 // orDefault fills in the user that Pinch runs as, and the user's own group.
 func (o Ownership) orDefault(ctx context.Context, job *engine.Job) Ownership {
+	if host.Windows {
+		return o
+	}
 	if o.User == nil {
 		o.User = userName(ctx, job, uint32(os.Geteuid()))
 	}
@@ -130,6 +137,14 @@ func (p perms) changes(info fs.FileInfo) *value.Dict {
 	return p.changesFrom(permsOf(info))
 }
 
+// lacking is changes on any platform.
+func (p perms) lacking(path string, info fs.FileInfo) (*value.Dict, error) {
+	if host.Windows {
+		return p.access.lacking(path, !isLink(info))
+	}
+	return p.changes(info), nil
+}
+
 func (p perms) changesFrom(has perms) *value.Dict {
 	changes := value.NewDict()
 	if p.uid != nil && *p.uid != *has.uid {
@@ -155,7 +170,10 @@ func atBirth(path string) perms {
 
 // apply sets the owner and mode of a path.
 func (p perms) apply(path string, follow bool) error {
-	if p.uid == nil && p.gid == nil && p.mode == nil {
+	if host.Windows && p.access != nil {
+		return host.ChangeAccess(path, follow, p.access.change(isDir(path), nil))
+	}
+	if host.Windows || p.uid == nil && p.gid == nil && p.mode == nil {
 		return nil
 	}
 	if follow {
@@ -175,6 +193,9 @@ func (p perms) applyIn(dir *os.Root, name string) error {
 	info, err := dir.Lstat(name)
 	if err != nil {
 		return withPath(dir, err)
+	}
+	if host.Windows {
+		return host.ChangeAccessIn(dir, name, p.access.change(info.IsDir(), nil))
 	}
 	has := permsOf(info)
 	changes := p.changes(info)
@@ -198,13 +219,16 @@ func (p perms) applyIn(dir *os.Root, name string) error {
 
 // withPath gives an error from within a folder the whole path.
 func withPath(dir *os.Root, err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && !filepath.IsAbs(failure.Path) {
 		return &fs.PathError{Op: strings.TrimSuffix(failure.Op, "at"), Path: filepath.Join(dir.Name(), failure.Path), Err: failure.Err}
 	}
 	return err
 }
 
 func (p perms) writeOptions(job *engine.Job) host.WriteOptions {
+	if host.Windows {
+		return host.WriteOptions{Access: p.access.change(false, nil)}
+	}
 	return host.WriteOptions{UID: p.uid, GID: p.gid, Mode: p.mode, NewMode: job.Host.Masked(0o666)}
 }
 

@@ -32,6 +32,7 @@ type Recurse struct {
 	FileMode sourceMode `arg:"file_mode"`
 	// SymMode is the permissions of any folder that is made just for a symlink.
 	SymMode *host.Mode `arg:"sym_mode"`
+	Access
 	fetch.Templating
 	// Replace, when False, leaves the content of existing files alone.
 	Replace bool `arg:"replace" default:"true"`
@@ -67,11 +68,14 @@ func (s Recurse) Check(ctx context.Context, job *engine.Job) (engine.Plan, error
 	if s.Extra.Has("mode") {
 		return engine.Plan{}, errors.New("file.recurse has no argument mode; use file_mode and dir_mode")
 	}
+	if err := refuseModes(s.FileMode.keep, s.FileMode.mode, s.DirMode, s.SymMode); err != nil {
+		return engine.Plan{}, err
+	}
 	if info, _ := inspect(dir, true); info != nil && !info.IsDir() {
 		return engine.Plan{}, fmt.Errorf("%s exists and is not a directory", dir)
 	}
 	c := treeCopy{Recurse: s, dir: filepath.Clean(dir), realDir: host.RealPath(dir)}
-	if c.perms, err = s.resolve(ctx, job, s.DirMode); err != nil {
+	if c.perms, err = s.resolveFor(ctx, job, s.Ownership, s.DirMode); err != nil {
 		return engine.Plan{}, err
 	}
 	if c.managed, err = bind.Fields[Managed](withName(s.Extra, dir)); err != nil {
@@ -161,10 +165,16 @@ func (s Recurse) findSource(ctx context.Context, job *engine.Job, defaultEnv str
 }
 
 func (s Recurse) admits(relative string) (bool, error) {
-	if !filepath.IsLocal(relative) || s.MaxDepth != nil && strings.Count(relative, "/") > *s.MaxDepth {
+	if !filepath.IsLocal(relative) && (!host.Windows || relative == "") || s.MaxDepth != nil && strings.Count(relative, "/") > *s.MaxDepth {
 		return false, nil
 	}
 	included, err := s.IncludePat.match(relative)
 	excluded, excludeErr := s.ExcludePat.match(relative)
-	return (included || len(s.IncludePat) == 0) && !excluded, cmp.Or(err, excludeErr)
+	admitted := (included || len(s.IncludePat) == 0) && !excluded
+	if host.Windows && admitted {
+		for name := range strings.SplitSeq(relative, "/") {
+			err = cmp.Or(err, host.CheckWindowsName(name))
+		}
+	}
+	return admitted, cmp.Or(err, excludeErr)
 }

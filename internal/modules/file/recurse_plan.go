@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -141,7 +142,7 @@ func (c treeCopy) refuseForeignLink(item treeItem) error {
 	for ; relative != "."; relative = filepath.Dir(relative) {
 		path := filepath.Join(c.dir, relative)
 		if entry, _ := inspect(path, false); isLink(entry) {
-			if uid, _ := host.OwnerOf(entry); uid != 0 && int(uid) != os.Geteuid() {
+			if isForeign(path, entry) {
 				return fmt.Errorf("%s is another user's symlink out of the folder; follow_symlinks: True would follow it", path)
 			}
 		}
@@ -149,15 +150,25 @@ func (c treeCopy) refuseForeignLink(item treeItem) error {
 	return nil
 }
 
+func isForeign(link string, entry fs.FileInfo) bool {
+	if host.Windows {
+		has, err := host.AccessOf(link, false)
+		return err != nil || !has.Owner.Privileged() && has.Owner != host.OwnSID()
+	}
+	uid, _ := host.OwnerOf(entry)
+	return uid != 0 && int(uid) != os.Geteuid()
+}
+
 func (c treeCopy) stateFor(item treeItem, path string) engine.Checker {
 	switch {
 	case item.target != "":
-		return Symlink{Name: path, Target: item.target, Force: c.ForceSymlinks, MakeDirs: true, Mode: c.SymMode, Ownership: c.Ownership}
+		return Symlink{Name: path, Target: item.target, Force: c.ForceSymlinks, MakeDirs: true, Mode: c.SymMode, Ownership: c.Ownership, Access: c.Access}
 	case item.source == "":
-		return Directory{Name: path, Ownership: c.Ownership, DirMode: c.DirMode, MakeDirs: true, AllowSymlink: true}
+		return Directory{Name: path, Ownership: c.Ownership, Access: c.Access, DirMode: c.DirMode, MakeDirs: true, AllowSymlink: true}
 	}
 	file := c.managed
 	file.Name, file.Source, file.Templating, file.Ownership = path, item.source, c.Templating, c.Ownership
 	file.Mode, file.Replace, file.Backup, file.MakeDirs = c.FileMode, c.Replace, c.Backup, true
+	file.Access = c.Access
 	return file
 }

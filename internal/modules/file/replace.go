@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/pyre"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/internal/fetch"
 )
 
 // Substitution holds the arguments that the state and the function file.replace share.
@@ -68,7 +70,13 @@ func (s Substitution) edit(path string) (edit, error) {
 	}
 	var replaced int
 	e.backup = string(s.Backup)
-	e.after, replaced, err = re.Sub(template, e.before, max(s.Count, 0))
+	// Or else `.*` would take the CR off a line, and `$` would not match before one.
+	if host.Windows && onlyCRLF(e.before) && !strings.Contains(s.Pattern, "\r") && !strings.Contains(s.Pattern, `\r`) {
+		e.after, replaced, err = re.Sub(template, strings.ReplaceAll(e.before, "\r\n", "\n"), max(s.Count, 0))
+		e.after = fetch.CRLF(e.after)
+	} else {
+		e.after, replaced, err = re.Sub(template, e.before, max(s.Count, 0))
+	}
 	if err != nil || replaced > 0 || !s.AppendIfNotFound && !s.PrependIfNotFound {
 		return e, err
 	}

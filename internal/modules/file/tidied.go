@@ -226,7 +226,7 @@ func (s Tidied) remove(dir string, doomed []string) (int, error) {
 		if s.FollowLinks {
 			err = os.Remove(path)
 		} else if path, err = filepath.Rel(dir, path); err == nil {
-			err = withPath(root, root.Remove(path))
+			err = withPath(root, host.RemoveIn(root, path))
 		}
 		if err != nil && !isMissing(err) {
 			return i, err

@@ -18,7 +18,7 @@ import (
 func placeEntry(path string, build func(draft string) error) error {
 	digest := sha256.Sum256([]byte(filepath.Base(path)))
 	draft := filepath.Join(filepath.Dir(path), fmt.Sprintf(".pinch-%x~", digest[:8]))
-	err := os.RemoveAll(draft)
+	err := host.RemoveAll(draft)
 	if err == nil {
 		err = build(draft)
 	}
@@ -26,18 +26,19 @@ func placeEntry(path string, build func(draft string) error) error {
 		err = renameOver(draft, path)
 	}
 	if err != nil {
-		return errors.Join(fmt.Errorf("creating %s: %w", path, err), os.RemoveAll(draft))
+		return errors.Join(fmt.Errorf("creating %s: %w", path, err), host.RemoveAll(draft))
 	}
 	return nil
 }
 
 // renameOver is os.Rename that also replaces a folder, or a file by a folder, which takes two steps.
+// So does a link on Windows, where one may be a folder.
 func renameOver(from, to string) error {
 	source, err := os.Lstat(from)
 	if err != nil {
 		return err
 	}
-	if old, err := os.Lstat(to); err != nil || !old.IsDir() && !source.IsDir() {
+	if old, err := os.Lstat(to); err != nil || !old.IsDir() && !source.IsDir() && (!host.Windows || !isLink(old) && !isLink(source)) {
 		return os.Rename(from, to)
 	}
 	// The old one is only moved aside at first, so that a failure loses nothing.
@@ -52,7 +53,7 @@ func renameOver(from, to string) error {
 	if err := os.Rename(from, to); err != nil {
 		return errors.Join(err, os.Rename(old, to), os.Remove(aside))
 	}
-	return os.RemoveAll(aside)
+	return host.RemoveAll(aside)
 }
 
 // copyFile copies a file's content, owner and mode. It replaces a symlink at the new path.
@@ -60,6 +61,13 @@ func copyFile(from, to string) error {
 	info, err := os.Stat(from)
 	if err != nil {
 		return err
+	}
+	if host.Windows {
+		same, err := keeping(from)
+		if err != nil {
+			return err
+		}
+		return copyContent(from, to, host.WriteOptions{Access: same, NoFollow: true})
 	}
 	return copyAs(from, to, forCopyOf(info))
 }
@@ -74,6 +82,9 @@ func forCopyOf(info fs.FileInfo) perms {
 }
 
 func copyAs(from, to string, p perms) error {
+	if host.Windows {
+		return copyContent(from, to, host.WriteOptions{Access: p.access.change(false, nil), NoFollow: true})
+	}
 	return copyContent(from, to, host.WriteOptions{UID: p.uid, GID: p.gid, Mode: p.mode, NoFollow: true})
 }
 
@@ -142,7 +153,8 @@ func copyTimes(from, to string) error {
 // move puts one path in place of another. Between filesystems it copies, and then removes.
 func move(from, to string, renameOnly bool) error {
 	err := renameOver(from, to)
-	if renameOnly || !errors.Is(err, syscall.EXDEV) {
+	const otherDrive = syscall.Errno(17) // ERROR_NOT_SAME_DEVICE
+	if renameOnly || !errors.Is(err, syscall.EXDEV) && (!host.Windows || !errors.Is(err, otherDrive)) {
 		return err
 	}
 	err = placeEntry(to, func(draft string) error {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/todo"
 )
@@ -48,7 +49,7 @@ func (c clearing) plan(list *todo.List, dir string) error {
 	list.Preview.Set(c.change, true)
 	list.Change(dir, "emptied", c.change, true, func(context.Context) (err error) {
 		for _, entry := range entries {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+			err = errors.Join(err, host.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 		return err
 	})

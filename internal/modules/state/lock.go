@@ -66,7 +66,9 @@ func (h *holding) acquire(ctx context.Context, job *engine.Job, queue bool) (err
 			return err
 		}
 		host.RemoveDeadScratch(os.TempDir())
-		host.RemoveDeadScratch("/var/tmp") // where archives go
+		if !host.Windows {
+			host.RemoveDeadScratch("/var/tmp") // where archives go
+		}
 	}
 	h.runs++
 	return nil

@@ -106,6 +106,9 @@ func (s Spec) locate(ctx context.Context, job *engine.Job, source any) (*File, e
 	case !isURL || filepath.IsAbs(url):
 		return local(url, url)
 	case scheme == "file":
+		if host.Windows && filepath.IsAbs(strings.TrimPrefix(rest, "/")) {
+			rest = strings.TrimPrefix(rest, "/") // file:///C:/x
+		}
 		return local(url, rest)
 	case scheme == "salt":
 		return inTree(ctx, job, "salt://"+rest)

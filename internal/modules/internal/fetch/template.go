@@ -3,9 +3,11 @@ package fetch
 import (
 	"cmp"
 	"context"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/render"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -53,7 +55,15 @@ func (t Templating) Render(ctx context.Context, job *engine.Job, file *File, var
 	if err != nil {
 		return nil, err
 	}
+	if host.Windows {
+		output = CRLF(output)
+	}
 	rendered := Bytes([]byte(output))
 	rendered.given, rendered.Mode = file.given, file.Mode
 	return rendered, nil
+}
+
+// CRLF gives every line of a text the ending that Windows uses.
+func CRLF(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")
 }

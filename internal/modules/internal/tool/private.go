@@ -24,7 +24,7 @@ func Private(ctx context.Context, job *engine.Job, user, name string, content []
 	if err != nil {
 		return "", nil, err
 	}
-	path, remove = filepath.Join(dir, filepath.Base(name)), func() { _ = os.RemoveAll(dir) }
+	path, remove = filepath.Join(dir, filepath.Base(name)), func() { _ = host.RemoveAll(dir) }
 	if err = host.WriteBytes(path, content, options); err == nil {
 		err = os.Chmod(dir, 0o711)
 	}
