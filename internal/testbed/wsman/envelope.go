@@ -145,6 +145,9 @@ func (s *Server) dispatch(ctx context.Context, request *envelope, size int) (str
 	if header.MaxEnvelopeSize == 0 || header.MaxEnvelopeSize > limit {
 		header.MaxEnvelopeSize = limit
 	}
+	if header.Action == nsShell+"/Receive" && s.config.MaxReceive > 0 {
+		timeout = min(timeout, s.config.MaxReceive)
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return s.operateShell(ctx, request)

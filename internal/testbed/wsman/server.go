@@ -45,6 +45,8 @@ type Config struct {
 	MaxEnvelopeKB int
 	MaxTimeout    time.Duration
 	MaxShells     int
+	// MaxReceive, if set, is a shorter limit for Receive alone, so that a busy machine fails no other operation.
+	MaxReceive time.Duration
 	// EncodingLimit refuses a large request with that fault, as DSP0226 has it. Windows answers HTTP 413.
 	EncodingLimit bool
 	// NoShell and NoConfig deny the account those resources.

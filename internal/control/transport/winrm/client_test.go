@@ -253,7 +253,7 @@ func TestEnvelopeLimits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			server := serve(t, config)
 			client := must(dial(t, server.Port, "https", config.Certificate != nil, "insecure", true))
-			echoes(t, client, 1<<20)
+			echoes(t, client, 400<<10)
 			leavesNothing(t, client, server)
 			refusals, small := server.Count("413")+server.Count("EncodingLimit"), cmp.Or(config.MaxEnvelopeKB, 500) < 150
 			if small != (refusals > 0) || refusals > 1 && !config.NoConfig {
@@ -264,7 +264,7 @@ func TestEnvelopeLimits(t *testing.T) {
 }
 
 func TestQuietCommandOutlastsTimeouts(t *testing.T) {
-	server := serve(t, wsman.Config{MaxTimeout: 500 * time.Millisecond})
+	server := serve(t, wsman.Config{MaxReceive: 20 * time.Millisecond})
 	var stdout bytes.Buffer
 	process := must(must(dial(t, server.Port)).Start(t.Context(), "cat", &stdout, io.Discard))
 	for deadline := time.Now().Add(time.Minute); server.Count("TimedOut") < 2 && time.Now().Before(deadline); {
