@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"reflect"
 	"runtime/debug"
+	"slices"
 	"strconv"
 
 	"github.com/pinch/pinch/internal/lang/bind"
@@ -54,12 +55,9 @@ func (s StateFunction) admitChunk(chunk *compile.Chunk) error {
 	if _, err := umaskOf(chunk); err != nil {
 		return err
 	}
+	given := func(name string) bool { return chunk.Args.Has(name) }
 	for _, param := range s.signature().Params {
-		given := chunk.Args.Has(param.Name)
-		for _, alias := range param.Aliases {
-			given = given || chunk.Args.Has(alias)
-		}
-		if param.Required && !given {
+		if param.Required && !given(param.Name) && !slices.ContainsFunc(param.Aliases, given) {
 			return source.Errorf(chunk.Pos, "%s needs the argument '%s'", chunk.StateFunction(), param.Name)
 		}
 	}

@@ -107,8 +107,7 @@ func (f *File) Matches(ctx context.Context, path string) (bool, error) {
 		return false, err
 	}
 	if f.held {
-		data, err := os.ReadFile(path)
-		return bytes.Equal(data, f.data), err
+		return host.Holds(path, f.data)
 	}
 	want, err := f.Sum(ctx)
 	if err != nil {
