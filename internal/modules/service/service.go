@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/pyre"
 )
 
@@ -125,7 +126,7 @@ func exists(path string) bool {
 // detect looks afresh each time, since an earlier state may have installed an init system.
 func detect(job *engine.Job) (initSystem, error) {
 	switch {
-	case exists("/run/systemd/system"):
+	case host.RunsSystemd():
 		return systemd{host: job.Host, booted: true}, nil
 	case exists("/run/openrc/softlevel"):
 		return openRC{job.Host}, nil
