@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bufio"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -12,14 +13,16 @@ import (
 	"path/filepath"
 
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/wire/dial"
 )
 
 // install sets the running program up as the service. A host that has a key keeps it.
-func install(ctx context.Context, system system, enrolment io.Reader) error {
-	l, s := system.layout(), settings{Version: formatVersion}
-	if err := json.NewDecoder(enrolment).Decode(&s.Enrolment); err != nil {
-		return fmt.Errorf("reading the enrolment: %w", err)
+func install(ctx context.Context, system system, input io.Reader) error {
+	enrolment, err := readEnrolment(input)
+	if err != nil {
+		return err
 	}
+	l, s := system.layout(), settings{Version: formatVersion, Enrolment: enrolment}
 	if _, err := s.clients(tls.Certificate{}); err != nil {
 		return err
 	}
@@ -29,7 +32,7 @@ func install(ctx context.Context, system system, enrolment io.Reader) error {
 	if err := system.secure(); err != nil {
 		return err
 	}
-	if err := errors.Join(ensureKey(l), s.save(l), copyProgram(l.program)); err != nil {
+	if err := errors.Join(ensureKey(l), s.save(l), copyProgram(system)); err != nil {
 		return err
 	}
 	if err := system.start(ctx); err != nil {
@@ -39,24 +42,35 @@ func install(ctx context.Context, system system, enrolment io.Reader) error {
 	return showFingerprint(l)
 }
 
-func openProgram() (*os.File, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return nil, err
+// readEnrolment passes over the byte order mark that Windows PowerShell can put before what it pipes.
+func readEnrolment(r io.Reader) (enrolment dial.Enrolment, err error) {
+	text := bufio.NewReader(r)
+	if first, _, err := text.ReadRune(); err == nil && first != '\uFEFF' {
+		_ = text.UnreadRune()
 	}
-	return os.Open(path)
+	if err := json.NewDecoder(text).Decode(&enrolment); err != nil {
+		return enrolment, fmt.Errorf("reading the enrolment: %w", err)
+	}
+	return enrolment, nil
 }
 
-func copyProgram(target string) error {
-	program, err := openProgram()
+// copyProgram reads the running program whole, since it may be the installed one, which Windows cannot rename while open.
+func copyProgram(system system) error {
+	path, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	defer program.Close()
+	program, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	target := system.layout().program
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
-	return host.WriteFile(target, program, host.WriteOptions{Mode: new(host.Mode(0o755))})
+	return system.replacing(func() error {
+		return host.WriteBytes(target, program, host.WriteOptions{Mode: new(host.Mode(0o755))})
+	})
 }
 
 // uninstall deletes all that install made.
@@ -64,7 +78,7 @@ func uninstall(ctx context.Context, system system) error {
 	if err := system.unregister(ctx); err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(system.layout().dir), removeFile(system.layout().program))
+	return system.erase()
 }
 
 func removeFile(path string) error {

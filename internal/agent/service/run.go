@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"math/rand/v2"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -81,7 +82,11 @@ func run(ctx context.Context, system system, log *slog.Logger) (err error) {
 }
 
 func ownDigest() (string, error) {
-	program, err := openProgram()
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	program, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}

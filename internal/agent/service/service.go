@@ -45,12 +45,19 @@ func command(ctx context.Context, name string) error {
 	case "install":
 		return install(ctx, system, os.Stdin)
 	case "remove":
-		return errors.Join(system.stop(ctx), uninstall(ctx, system))
+		if err := errors.Join(system.stop(ctx), uninstall(ctx, system)); err != nil {
+			return err
+		}
+		return system.leave()
 	case "fingerprint":
 		return showFingerprint(system.layout())
 	case "check": // shows an upgrade that this program runs here
 		_, err := loadSettings(system.layout())
 		return err
+	case "resume":
+		if system, ok := system.(resumer); ok {
+			return system.resume(ctx)
+		}
 	case "run":
 		return system.run(ctx, func(ctx context.Context, log func(string)) error {
 			return run(ctx, system, logline.New(slog.LevelInfo, func(_ slog.Level, text string) { log(text) }))
@@ -70,10 +77,21 @@ type system interface {
 	stop(ctx context.Context) error
 	// unregister undoes the registration, and leaves the service running: it may be the caller.
 	unregister(ctx context.Context) error
+	// erase deletes the files. The program may be running.
+	erase() error
+	// leave is the last act of a removal, just before the process ends.
+	leave() error
+	// replacing calls write, which puts a new program in place of the installed one. That may be running.
+	replacing(write func() error) error
 	// run calls serve as the service, with a context that ends when it is told to stop, and a way to log.
 	run(ctx context.Context, serve func(ctx context.Context, log func(string)) error) error
 	// restart has the installed program take the running one's place.
 	restart() error
+}
+
+// resumer is a system on which a process cannot become another. A helper starts the service once the old one has ended.
+type resumer interface {
+	resume(ctx context.Context) error
 }
 
 // layout says where the service's files are.

@@ -38,7 +38,7 @@ func (d *daemon) upgrade(ctx context.Context, hub *dial.Client, preview bool) (a
 	digest := response.Header.Get(dial.DigestHeader)
 	changed := digest != d.hello.Agent && !preview
 	if changed {
-		if err := replaceProgram(ctx, d.system.layout().program, response.Body, digest); err != nil {
+		if err := replaceProgram(ctx, d.system, response.Body, digest); err != nil {
 			return nil, fmt.Errorf("the agent was left as it is: %w", err)
 		}
 		d.last.Store(new(d.system.restart))
@@ -47,7 +47,8 @@ func (d *daemon) upgrade(ctx context.Context, hub *dial.Client, preview bool) (a
 }
 
 // replaceProgram changes nothing unless the new program is whole and runs here: nobody can log in to mend it.
-func replaceProgram(ctx context.Context, path string, program io.Reader, digest string) error {
+func replaceProgram(ctx context.Context, system system, program io.Reader, digest string) error {
+	path := system.layout().program
 	hash, next := sha256.New(), filepath.Join(filepath.Dir(path), ".next-"+filepath.Base(path))
 	defer os.Remove(next)
 	if err := host.WriteFile(next, io.TeeReader(program, hash), host.WriteOptions{Mode: new(host.Mode(0o755))}); err != nil {
@@ -59,7 +60,7 @@ func replaceProgram(ctx context.Context, path string, program io.Reader, digest 
 	if err := execute(ctx, next, Flag, "check"); err != nil {
 		return err
 	}
-	return os.Rename(next, path)
+	return system.replacing(func() error { return os.Rename(next, path) })
 }
 
 // remove deletes the service, which ends once no job is running.
@@ -70,7 +71,7 @@ func (d *daemon) remove(ctx context.Context, preview bool) (any, error) {
 		if err := uninstall(ctx, d.system); err != nil {
 			return nil, err
 		}
-		d.last.Store(new(func() error { return nil }))
+		d.last.Store(new(d.system.leave))
 	}
 	return value.NewDict("removed", !preview), nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/agent/service"
 	"github.com/pinch/pinch/internal/cli/reference"
 	"github.com/pinch/pinch/internal/control/orchestrate"
 	"github.com/pinch/pinch/internal/engine"
@@ -15,8 +16,9 @@ import (
 	"github.com/pinch/pinch/internal/modules"
 )
 
-// controllerModules share one Go package, whose comment describes none of them.
-var controllerModules = map[string]string{
+// summaries are for the modules whose Go package has a comment about something else.
+var summaries = map[string]string{
+	"agent":       "Upgrades or removes the service of a host that is enrolled in a hub. These run only as `pinch --roster hub TARGET FUNCTION`.",
 	"jobs":        "Reads the records of earlier runs.",
 	"manage":      "Tells which hosts can be reached.",
 	"orchestrate": "Reads what the earlier steps of an orchestration returned.",
@@ -34,12 +36,13 @@ type describer struct {
 func describeAll(checkout string) (reference.Reference, error) {
 	d := describer{sources: newSources(checkout), modules: map[string]*reference.Module{}, homes: map[string][]string{}}
 	d.addHosts()
+	d.addRegistry(engine.NewRegistry(service.Module()), reference.Function, false)
 	d.addRegistry(engine.NewRegistry(orchestrate.Modules()...), reference.Function, true)
 	d.addRegistry(engine.NewRegistry(orchestrate.Runners()...), reference.Runner, false)
 	var all reference.Reference
 	for _, name := range slices.Sorted(maps.Keys(d.modules)) {
 		module := d.modules[name]
-		module.Text = cmp.Or(controllerModules[name], d.sources.packageComment(commonest(d.homes[name])))
+		module.Text = cmp.Or(summaries[name], d.sources.packageComment(commonest(d.homes[name])))
 		all = append(all, *module)
 	}
 	return all, d.sources.failure
