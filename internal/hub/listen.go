@@ -5,28 +5,19 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/pinch/pinch/internal/control/agents"
 	"github.com/pinch/pinch/internal/control/hubclient"
 	"github.com/pinch/pinch/internal/wire/dial"
 )
 
-const (
-	maxDownloads    = 32
-	downloadTimeout = 10 * time.Minute
-	// farewell is how long clients have to read their last results when the hub stops.
-	farewell = 2 * time.Second
-)
+// farewell is how long clients have to read their last results when the hub stops.
+const farewell = 2 * time.Second
 
 // listen opens the hosts' port, and the socket for commands on this machine.
 func (h *Hub) listen(ctx context.Context) error {
@@ -38,7 +29,7 @@ func (h *Hub) listen(ctx context.Context) error {
 	h.Address = hosts.Addr()
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+dial.TunnelPath, h.serveTunnel)
-	mux.Handle("GET "+dial.AgentsPath+"{platform}", downloads{h.agents, h.log, make(chan struct{}, maxDownloads)})
+	mux.Handle("GET "+dial.AgentsPath+"{platform}", newDownloads(h.agents, h.log, h.showsAcceptedKey))
 	mux.HandleFunc("GET /healthz", h.ServeHealth)
 	h.serve(mux, tls.NewListener(hosts, &tls.Config{
 		MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{h.Certificate}, ClientAuth: tls.RequestClientCert,
@@ -96,49 +87,4 @@ func (h *Hub) ServeHealth(w http.ResponseWriter, _ *http.Request) {
 	default:
 		fmt.Fprintln(w, "ok")
 	}
-}
-
-// downloads serves the agents, which hold no secret, to anyone.
-type downloads struct {
-	agents agents.Source
-	log    *slog.Logger
-	slots  chan struct{}
-}
-
-func (d downloads) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	binaries, err := d.agents(r.Context())
-	if err != nil {
-		d.unreadable(w, err)
-		return
-	}
-	platform := strings.Replace(r.PathValue("platform"), "-", "/", 1)
-	i := slices.IndexFunc(binaries, func(b agents.Binary) bool { return b.Platform == platform })
-	if i < 0 {
-		http.Error(w, "the hub has no agent for that platform; a release has one for every supported platform, and so has its agent repository", http.StatusNotFound)
-		return
-	}
-	_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // which would end the wait for a slot
-	select {
-	case d.slots <- struct{}{}:
-		defer func() { <-d.slots }()
-	case <-r.Context().Done():
-		return
-	}
-	program, err := binaries[i].Open()
-	if err != nil {
-		d.unreadable(w, err)
-		return
-	}
-	defer program.Close()
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(downloadTimeout))
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Length", strconv.FormatInt(binaries[i].Size, 10))
-	w.Header().Set(dial.DigestHeader, binaries[i].SHA256)
-	_, _ = io.Copy(w, program) // the host sees that it is short
-}
-
-// unreadable keeps the cause, which names the hub's folders and servers, from whoever asked.
-func (d downloads) unreadable(w http.ResponseWriter, cause error) {
-	d.log.Error("a host could not be given its agent: " + cause.Error())
-	http.Error(w, "the hub cannot read its agent; the hub's log says why", http.StatusInternalServerError)
 }
