@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,43 +24,47 @@ import (
 func (a *app) enrollCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "enroll", Short: "Make an installer that puts a host under the hub"}
 	cmd.AddCommand(
-		a.installerCommand("script", "Write a shell script that carries the agents", carrying(enroll.Script)),
-		a.installerCommand("iso", "Write a disc image that carries the agents, and is a NoCloud seed", carrying(enroll.ISO)),
-		a.installerCommand("cloud-init", "Write user data that downloads the agent from the hub", writeCloudInit),
+		a.installerCommand("script", "Write a shell script that carries the agents", "", carrying(enroll.Installer.Script)),
+		a.installerCommand("powershell", "Write a PowerShell script that carries the Windows agent", enroll.Windows, carrying(enroll.Installer.Script)),
+		a.installerCommand("iso", "Write a disc image that carries the agents, and is a NoCloud seed", "", carrying(enroll.Installer.ISO)),
+		a.installerCommand("cloud-init", "Write user data that downloads the agent from the hub", "", writeCloudInit),
 		a.vsphereCommand(),
 	)
 	return cmd
 }
 
 // installerWriter writes one kind of installer.
-type installerWriter func(context.Context, *config.Config, io.Writer, dial.Enrolment) error
+type installerWriter func(context.Context, *config.Config, io.Writer, enroll.Installer) error
 
 // carrying gives an installer the agents that the configuration means.
-func carrying(write func(io.Writer, dial.Enrolment, []agents.Binary) error) installerWriter {
-	return func(ctx context.Context, c *config.Config, w io.Writer, enrolment dial.Enrolment) error {
+func carrying(write func(enroll.Installer, io.Writer) error) installerWriter {
+	return func(ctx context.Context, c *config.Config, w io.Writer, installer enroll.Installer) error {
 		source, err := agents.Configured(c)
 		if err != nil {
 			return err
 		}
-		carried, err := source(ctx)
+		held, err := source(ctx)
 		if err != nil {
 			return err
 		}
-		// The rarer platforms would make every installer several times as large. Their hosts download from the hub.
-		return write(w, enrolment, slices.DeleteFunc(slices.Clone(carried), func(b agents.Binary) bool { return b.Origin == agents.Beside }))
+		if err := installer.Carry(held); err != nil {
+			return err
+		}
+		return write(installer, w)
 	}
 }
 
-func writeCloudInit(_ context.Context, _ *config.Config, w io.Writer, enrolment dial.Enrolment) error {
-	return enroll.CloudInit(w, enrolment)
+func writeCloudInit(_ context.Context, _ *config.Config, w io.Writer, installer enroll.Installer) error {
+	return installer.CloudInit(w)
 }
 
 // enrolmentFlags say which host is enrolled, and how. They are for one host, so no Saltfile sets them.
 type enrolmentFlags struct {
-	hubs, apply, grains []string
-	id                  string
-	lifetime            time.Duration
-	pending             bool
+	hubs, apply, grains, arches []string
+	id                          string
+	lifetime                    time.Duration
+	pending                     bool
+	system                      enroll.System
 }
 
 func (e *enrolmentFlags) declare(cmd *cobra.Command) {
@@ -70,7 +74,15 @@ func (e *enrolmentFlags) declare(cmd *cobra.Command) {
 	set.StringSliceVar(&e.apply, "apply", nil, "apply `SLS`, or highstate, when the host first connects; may be repeated")
 	set.StringArrayVar(&e.grains, "grain", nil, "give the host the grain `KEY=VALUE`; may be repeated")
 	set.DurationVar(&e.lifetime, "ttl", 24*time.Hour, "the `DURATION` after which the token expires")
+	set.StringSliceVar(&e.arches, "arch", nil, "carry the agent for this `PROCESSOR`, such as s390x, and no other; may be repeated")
 	set.BoolVar(&e.pending, "no-token", false, "carry no token, so that the host waits for \"pinch key accept\"")
+}
+
+func (e *enrolmentFlags) declareSystem(cmd *cobra.Command, byDefault string) {
+	cmd.Flags().Func("os", "the host's `SYSTEM`: linux, windows, freebsd or macos (default: "+byDefault+")", func(name string) (err error) {
+		e.system, err = enroll.ParseSystem(name)
+		return err
+	})
 }
 
 func (e *enrolmentFlags) grant() (hubclient.Grant, error) {
@@ -110,19 +122,16 @@ func (e *enrolmentFlags) issue(ctx context.Context, hub hubclient.Hub) (dial.Enr
 }
 
 // installerCommand returns a command that makes a token, and writes it into a file of some kind.
-func (a *app) installerCommand(kind, short string, write installerWriter) *cobra.Command {
-	var flags enrolmentFlags
+// Unless the kind is for one system only, the command takes --os.
+func (a *app) installerCommand(kind, short string, only enroll.System, write installerWriter) *cobra.Command {
+	flags := enrolmentFlags{system: cmp.Or(only, enroll.Linux)}
 	var output string
 	cmd := &cobra.Command{Use: kind + " --hub URL --id ID --output FILE [flags]", Short: short, Args: cobra.NoArgs, DisableFlagsInUseLine: true}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if output == "" {
 			return errors.New("--output is needed: a file, or - for standard output")
 		}
-		c, err := loadConfig(cmd)
-		if err != nil {
-			return err
-		}
-		hub, err := hubclient.Open(c)
+		c, hub, err := openHub(cmd)
 		if err != nil {
 			return err
 		}
@@ -131,7 +140,8 @@ func (a *app) installerCommand(kind, short string, write installerWriter) *cobra
 		if err != nil {
 			return err
 		}
-		if err := a.writeSecret(output, func(w io.Writer) error { return write(ctx, c, w, enrolment) }); err != nil {
+		installer := enroll.Installer{Enrolment: enrolment, System: flags.system, Arches: flags.arches}
+		if err := a.writeSecret(output, func(w io.Writer) error { return write(ctx, c, w, installer) }); err != nil {
 			return exitError{exitOutput, errors.Join(err, hub.RevokeToken(ctx, ticket.ID))}
 		}
 		if !flags.pending {
@@ -140,6 +150,9 @@ func (a *app) installerCommand(kind, short string, write installerWriter) *cobra
 		return nil
 	}
 	flags.declare(cmd)
+	if only == "" {
+		flags.declareSystem(cmd, "linux")
+	}
 	cmd.Flags().StringVarP(&output, "out", "o", "", "write to `FILE`, or to standard output for -; also spelt --output")
 	declare(cmd, remoteFlags, configFlags)
 	return cmd

@@ -28,8 +28,8 @@ type vsphereMethod struct {
 
 func vsphereMethods(enrolment dial.Enrolment) map[string]vsphereMethod {
 	return map[string]vsphereMethod{
-		"guest": {carrying(enroll.Script), (*vsphere.Machine).RunInGuest},
-		"iso":   {carrying(enroll.ISO), (*vsphere.Machine).BootWithISO},
+		"guest": {carrying(enroll.Installer.Script), (*vsphere.Machine).RunInGuest},
+		"iso":   {carrying(enroll.Installer.ISO), (*vsphere.Machine).BootWithISO},
 		"guestinfo": {writeCloudInit, func(m *vsphere.Machine, ctx context.Context, userData []byte) error {
 			return m.BootWithGuestinfo(ctx, userData, []byte(enroll.MetaData(enrolment)))
 		}},
@@ -52,9 +52,10 @@ func (a *app) vsphereCommand() *cobra.Command {
 	}
 	set := cmd.Flags()
 	set.StringVar(&flags.vm, "vm", "", "the machine's `NAME` or inventory path, which is also the default --id (default: $GOVC_VM)")
-	set.StringVar(&flags.method, "method", "guest", "`HOW` the installer gets there: guest, through VMware Tools; or iso or guestinfo, for cloud-init")
+	set.StringVar(&flags.method, "method", "guest", "`HOW` the installer gets there: guest, through VMware Tools; or iso or guestinfo, for cloud-init or cloudbase-init")
 	set.DurationVar(&flags.timeout, "timeout", 30*time.Minute, "give up after this `DURATION`")
 	flags.declare(cmd)
+	flags.declareSystem(cmd, "what vSphere says")
 	set.Lookup("no-token").Hidden = true
 	declare(cmd, remoteFlags, outputFlags, configFlags)
 	return cmd
@@ -71,11 +72,7 @@ func (a *app) runVSphere(cmd *cobra.Command, flags *vsphereFlags) error {
 	case flags.pending:
 		return errors.New("--no-token does not go with vsphere, which waits for the token to be used")
 	}
-	c, err := loadConfig(cmd)
-	if err != nil {
-		return err
-	}
-	hub, err := hubclient.Open(c)
+	c, hub, err := openHub(cmd)
 	if err != nil {
 		return err
 	}
@@ -115,9 +112,10 @@ func (a *app) enrolMachine(ctx context.Context, c *config.Config, hub hubclient.
 	if err != nil {
 		return nil, err
 	}
+	machine.System = cmp.Or(flags.system, machine.System)
 	method := vsphereMethods(enrolment)[flags.method]
 	var installer bytes.Buffer
-	if err = method.write(ctx, c, &installer, enrolment); err == nil {
+	if err = method.write(ctx, c, &installer, enroll.Installer{Enrolment: enrolment, System: machine.System, Arches: flags.arches}); err == nil {
 		err = method.deliver(machine, ctx, installer.Bytes())
 	}
 	if err == nil {

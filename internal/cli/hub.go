@@ -49,6 +49,16 @@ func loadConfig(cmd *cobra.Command) (*config.Config, error) {
 	return config.Load(config.Request{Command: "salt-ssh", Overrides: overrides})
 }
 
+// openHub returns the configuration, and the hub that it means.
+func openHub(cmd *cobra.Command) (*config.Config, hubclient.Hub, error) {
+	c, err := loadConfig(cmd)
+	if err != nil {
+		return nil, nil, err
+	}
+	client, err := hubclient.Open(c)
+	return c, client, err
+}
+
 func (a *app) runHub(cmd *cobra.Command, _ []string) error {
 	c, err := loadConfig(cmd)
 	if err != nil {

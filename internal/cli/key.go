@@ -92,11 +92,7 @@ func (a *app) runKey(cmd *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	c, err := loadConfig(cmd)
-	if err != nil {
-		return err
-	}
-	hub, err := hubclient.Open(c)
+	c, hub, err := openHub(cmd)
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,7 @@ func (enrollmentResource) Schema(_ context.Context, _ resource.SchemaRequest, re
 		"expires":    schema.StringAttribute{Computed: true, Description: "When the token expires, in RFC 3339."},
 		"ca":         schema.StringAttribute{Computed: true, Description: "The PEM certificate that the host pins."},
 		"cloud_init": schema.StringAttribute{Computed: true, Sensitive: true, Description: "User data that installs the agent and enrols the host."},
+		"powershell": schema.StringAttribute{Computed: true, Sensitive: true, Description: "A PowerShell script, and user data for cloudbase-init, that does so on Windows."},
 	}
 }
 
@@ -86,7 +87,7 @@ func (enrollmentResource) ModifyPlan(_ context.Context, req resource.ModifyPlanR
 		}
 	}
 	if !req.State.Raw.IsNull() && len(resp.RequiresReplace) == 0 {
-		for _, name := range []string{"token", "token_id", "expires", "ca", "cloud_init"} {
+		for _, name := range []string{"token", "token_id", "expires", "ca", "cloud_init", "powershell"} {
 			planned[name] = prior[name]
 		}
 	}
@@ -122,17 +123,42 @@ func (r enrollmentResource) issue(ctx context.Context, planned attributes) error
 		return err
 	}
 	var userData strings.Builder
-	err = enroll.CloudInit(&userData, enroll.Enrolment(grant.Host, hubs, ticket))
+	enrolment := enroll.Enrolment(grant.Host, hubs, ticket)
+	err = enroll.Installer{Enrolment: enrolment, System: enroll.Linux}.CloudInit(&userData)
 	for name, text := range map[string]string{
 		"token": ticket.Secret, "token_id": ticket.ID, "expires": ticket.Expires.UTC().Format(time.RFC3339), "ca": ticket.CA, "cloud_init": userData.String(),
 	} {
 		planned[name] = terraformValue(text)
 	}
+	return errors.Join(err, addPowerShell(planned))
+}
+
+// addPowerShell writes the installer for Windows from the other attributes.
+func addPowerShell(held attributes) error {
+	hubs, err := enroll.Hubs(textsIn(plain(held["hubs"])))
+	if err != nil {
+		return err
+	}
+	var script strings.Builder
+	enrolment := dial.Enrolment{ID: textOf(held["salt_id"]), Hubs: hubs, CA: textOf(held["ca"]), Token: textOf(held["token"])}
+	err = enroll.Installer{Enrolment: enrolment, System: enroll.Windows}.Script(&script)
+	held["powershell"] = terraformValue(script.String())
 	return err
 }
 
 // Read reaches no hub: a used token cannot be made again without changing the user data, and so the machine.
-func (enrollmentResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
+// It completes a state that was stored without powershell.
+func (enrollmentResource) Read(_ context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	stored := attributesOf(req.State.Raw)
+	if !stored["powershell"].IsNull() {
+		return
+	}
+	if err := addPowerShell(stored); err != nil {
+		resp.Diagnostics.AddError("Cannot write the installer of "+textOf(stored["salt_id"]), err.Error())
+		return
+	}
+	resp.State.Raw = stored.like(req.State.Raw)
+}
 
 func (enrollmentResource) Update(_ context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	resp.State.Raw = req.Plan.Raw

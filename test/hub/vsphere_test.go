@@ -3,6 +3,8 @@
 package hub
 
 import (
+	"crypto/tls"
+	"debug/buildinfo"
 	"encoding/base64"
 	"os"
 	"path/filepath"
@@ -10,10 +12,12 @@ import (
 	"testing"
 
 	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
+	"github.com/pinch/pinch/internal/hub/enroll/vsphere"
 	"github.com/pinch/pinch/internal/testbed"
 )
 
@@ -64,6 +68,61 @@ func byGuest(t *testing.T, s *site, _ vcenter) {
 	s.enrolVM(t, vm, "GOVC_GUEST_LOGIN=deploy:for:guest", "--apply=first").ends(t, 0, "DC0_H0_VM0 is enrolled", "ID: note", "Succeeded: 1")
 	equal(t, onHost(s.bed, "h1", "srv/first"), `'web only-for-web\n'`)
 	lacks(t, s.bed.Sh(t, "h1", "ls /var/tmp"), "pinch-")
+}
+
+func TestFindingAMachine(t *testing.T) {
+	model := simulator.VPX()
+	model.Datacenter, model.Folder, model.App = 2, 1, 1
+	t.Cleanup(model.Remove)
+	must(t, model.Create())
+	model.Service.TLS = new(tls.Config)
+	server := model.Service.NewServer()
+	t.Cleanup(server.Close)
+	ca, err := server.CertificateFile()
+	must(t, err)
+	knownHosts := func(thumbprint string) string {
+		path := filepath.Join(t.TempDir(), "known")
+		must(t, os.WriteFile(path, []byte("\uFEFF"+server.URL.Host+" "+thumbprint+"\r\n\r\n"), 0o600))
+		return "GOVC_TLS_CA_CERTS= GOVC_TLS_KNOWN_HOSTS=" + path
+	}
+	for _, c := range []struct{ name, variables, failure string }{
+		{"DC0_H0_VM0", "", ""},
+		{"./DC0_H0_VM0", "", ""},
+		{"DC0_H0_*1", "", ""},
+		{"DC0_C0_APP0_VM0", "", ""},
+		{model.Map().Any("VirtualMachine").Reference().Value, "", ""},
+		{"/F0/DC1/vm/F0/DC1_H0_VM0", "", ""},
+		{"DC1_H0_VM0", "GOVC_DATACENTER=DC1", ""},
+		{"F0/DC1_H0_VM0", "GOVC_DATACENTER=/F0/DC1", ""},
+		{"DC1_H0_VM0", "", "vm 'DC1_H0_VM0' not found"},
+		{"<a&b>", "", "vm '<a&b>' not found"},
+		{"DC0_H0_*", "", "2 vms, such as /DC0/vm/DC0_H0_VM0 and /DC0/vm/DC0_H0_VM1"},
+		{"DC0_H0_VM0", "GOVC_DATACENTER=", "name one in GOVC_DATACENTER"},
+		{"DC0_H0_VM0", "GOVC_URL=" + server.URL.Host + "/other", "404"},
+		{"DC0_H0_VM0", "GOVC_TLS_CA_CERTS=", "name its CA's file"},
+		{"DC0_H0_VM0", knownHosts(soap.ThumbprintSHA1(server.Certificate())), ""},
+		{"DC0_H0_VM0", knownHosts(soap.ThumbprintSHA256(server.Certificate())), ""},
+		{"DC0_H0_VM0", knownHosts("AA:BB"), "does not have the thumbprint AA:BB"},
+	} {
+		for variable := range strings.FieldsSeq("GOVC_URL=" + server.URL.String() + " GOVC_DATACENTER=DC0 GOVC_TLS_KNOWN_HOSTS= GOVC_TLS_CA_CERTS=" + ca + " " + c.variables) {
+			name, text, _ := strings.Cut(variable, "=")
+			t.Setenv(name, text)
+		}
+		machine, err := vsphere.Open(t.Context(), c.name)
+		if err == nil {
+			err = machine.Close(t.Context())
+		}
+		if (err == nil) != (c.failure == "") || err != nil && !strings.Contains(err.Error(), c.failure) {
+			t.Errorf("%s with %q: got the error %v, want %q", c.name, c.variables, err, c.failure)
+		}
+	}
+}
+
+func TestPinchDoesNotLinkGovmomi(t *testing.T) {
+	build, err := buildinfo.ReadFile(testbed.Pinch(t))
+	must(t, err)
+	contains(t, build.String(), "nats-io")
+	lacks(t, build.String(), "govmomi") // whose registry of types would slow the start of every command
 }
 
 // bootedBy shuts a machine down, and returns its configuration once a command has powered it on.

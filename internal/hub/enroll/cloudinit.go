@@ -13,21 +13,30 @@ import (
 // cloudConfig holds its script as base64, which no template that it is pasted into can misread.
 const cloudConfig = `#cloud-config
 write_files:
-  - path: /run/pinch-enroll.sh
+  - path: %[1]s
     permissions: "0700"
     encoding: b64
-    content: %s
+    content: %[2]s
 runcmd:
-  - [sh, -c, "trap 'rm -f /run/pinch-enroll.sh' EXIT; sh /run/pinch-enroll.sh"]
+  - [sh, -c, "trap 'rm -f %[1]s' EXIT; sh %[1]s"]
 `
 
 // CloudInit writes user data, small enough for any cloud, that downloads the agent from a hub and enrols the host.
-func CloudInit(w io.Writer, enrolment dial.Enrolment) error {
+// For Windows it is the PowerShell script itself, which cloudbase-init runs.
+func (i Installer) CloudInit(w io.Writer) error {
+	i.carried = nil
+	if i.System == Windows {
+		return i.Script(w)
+	}
 	var script bytes.Buffer
-	if err := Script(&script, enrolment, nil); err != nil {
+	if err := i.Script(&script); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(w, cloudConfig, base64.StdEncoding.EncodeToString(script.Bytes()))
+	path := "/run/pinch-enroll.sh"
+	if i.System != Linux {
+		path = "/var" + path
+	}
+	_, err := fmt.Fprintf(w, cloudConfig, path, base64.StdEncoding.EncodeToString(script.Bytes()))
 	return err
 }
 

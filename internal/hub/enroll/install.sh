@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs Pinch's agent as a service that dials its hub. Run it as root, then delete it: it holds a token.
 set -eu
-PATH=$PATH:/usr/sbin:/usr/bin:/sbin:/bin
+PATH=$PATH:/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/bin
 
 fail() {
   echo "pinch: $1" >&2
@@ -15,13 +15,21 @@ download() {
     address=${hub#https://}
     case $address in *]:* | [!\[]*:*) ;; *) address=$address:443 ;; esac
     # A hub with its own CA has one name, whatever address leads to it.
-    if curl -fs --retry 5 --retry-connrefused --cacert "$work/ca.pem" --connect-to "::$address" -o "$work/download" "https://@NAME@/agents/linux-$1" ||
-      curl -fsS --cacert "$work/ca.pem" -o "$work/download" "$hub/agents/linux-$1"; then
+    if curl -fs --retry 5 --retry-connrefused --cacert "$work/ca.pem" --connect-to "::$address" -o "$work/download" "https://@NAME@/agents/$1" ||
+      curl -fsS --cacert "$work/ca.pem" -o "$work/download" "$hub/agents/$1"; then
       cat "$work/download"
       return
     fi
   done
   fail "no hub gave an agent for $1"
+}
+
+unpack() {
+  case $system in
+    freebsd) b64decode -r ;;
+    darwin) base64 -D ;;
+    *) base64 -d ;;
+  esac | gzip -d
 }
 
 agent() {
@@ -32,20 +40,25 @@ agent() {
 }
 
 [ "$(id -u)" = 0 ] || fail "run this installer as root"
-[ "$(uname -s)" = Linux ] || fail "this installer is for Linux"
+# The program is unpacked where it will live: /tmp may not allow programs.
+case $(uname -s) in
+  Linux) system=linux home=/usr/local/sbin ;;
+  FreeBSD) system=freebsd home=/usr/local/sbin ;;
+  Darwin) system=darwin home=/Library/PrivilegedHelperTools ;;
+  *) fail "this installer is for Linux, FreeBSD and macOS" ;;
+esac
 arch=$(uname -m)
 case $arch in
   x86_64) arch=amd64 ;;
-  aarch64) arch=arm64 ;;
+  aarch64 | arm64) arch=arm64 ;;
   i?86) arch=386 ;;
   arm*) arch=arm ;;
 esac
 
-# /tmp may not allow programs.
-(umask 022 && mkdir -p /usr/local/sbin)
-work=$(mktemp -d /usr/local/sbin/.pinch-agent.XXXXXX)
+(umask 022 && mkdir -p $home)
+work=$(mktemp -d $home/.pinch-agent.XXXXXX)
 trap 'rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM
-agent "$arch" >"$work/pinch-agent"
+agent "$system-$arch" >"$work/pinch-agent"
 chmod 700 "$work/pinch-agent"
 printf '%s\n' @ENROLMENT@ | "$work/pinch-agent" --service install

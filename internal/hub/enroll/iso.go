@@ -7,24 +7,35 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/diskfs/go-diskfs/backend/file"
 	"github.com/diskfs/go-diskfs/filesystem/iso9660"
-
-	"github.com/pinch/pinch/internal/control/agents"
-	"github.com/pinch/pinch/internal/wire/dial"
 )
 
 //go:embed seed.sh
-var seedUserData []byte
+var shellSeed string
 
-// ISO writes a disc with Script's installer, as install.sh. It is also a NoCloud seed, whose user data runs that.
-func ISO(w io.Writer, enrolment dial.Enrolment, carried []agents.Binary) error {
-	var script bytes.Buffer
-	if err := Script(&script, enrolment, carried); err != nil {
-		return err
+// ISO writes a disc with Script's installers: install.ps1 with an install.cmd that runs it and, unless it is for Windows,
+// install.sh. It is also a NoCloud seed, whose user data runs the one for its System.
+func (i Installer) ISO(w io.Writer) error {
+	files := map[string][]byte{
+		"meta-data": []byte(MetaData(i.Enrolment)), "user-data": []byte(powerShellSeed),
+		"install.cmd": []byte(strings.ReplaceAll(batchInstaller, "\n", "\r\n")),
 	}
-	return writeDisc(w, map[string][]byte{"install.sh": script.Bytes(), "user-data": seedUserData, "meta-data": []byte(MetaData(enrolment))})
+	scripts := map[string]System{"install.ps1": Windows}
+	if i.System != Windows {
+		scripts["install.sh"], files["user-data"] = i.System, []byte(shellSeed)
+	}
+	for name, system := range scripts {
+		var script bytes.Buffer
+		i.System = system
+		if err := i.Script(&script); err != nil {
+			return err
+		}
+		files[name] = script.Bytes()
+	}
+	return writeDisc(w, files)
 }
 
 // writeDisc goes through a private folder, since the library reads files from one and seeks in its image.

@@ -19,7 +19,7 @@ import (
 )
 
 //go:embed install.sh
-var installer string
+var shellInstaller string
 
 // Hubs returns hubs' addresses in full, or an error for one that no host could dial.
 func Hubs(given []string) ([]string, error) {
@@ -42,35 +42,76 @@ func Enrolment(id string, hubs []string, ticket hubclient.Ticket) dial.Enrolment
 	return dial.Enrolment{ID: id, Hubs: hubs, CA: ticket.CA, Token: ticket.Secret}
 }
 
-// Script writes a POSIX shell script, for root, that installs and starts the service. It holds the token.
-// It carries the Linux agents among those given. A host that none of them fits downloads its own from a hub, with curl.
-func Script(w io.Writer, enrolment dial.Enrolment, carried []agents.Binary) error {
-	settings, err := json.Marshal(enrolment)
+// Installer is what an installer is made of. Each kind that it writes holds the token.
+type Installer struct {
+	dial.Enrolment
+	System System
+	// Arches, if any, are the only processors to carry agents for.
+	Arches []string
+
+	// A host that none of these fits downloads its own from a hub.
+	carried []agents.Binary
+}
+
+// Carry picks the agents that the installer holds.
+func (i *Installer) Carry(held []agents.Binary) error {
+	for _, arch := range i.Arches {
+		if platform := string(i.System) + "/" + arch; !slices.Contains(agents.Platforms(held), platform) {
+			return agents.Missing(platform, held)
+		}
+	}
+	i.carried = slices.DeleteFunc(slices.Clone(held), func(agent agents.Binary) bool {
+		system, arch, _ := strings.Cut(agent.Platform, "/")
+		if len(i.Arches) > 0 {
+			return !slices.Contains(i.Arches, arch)
+		}
+		// The rarer processors would make every installer for these several times as large.
+		return agent.Origin == agents.Beside && (System(system) == Linux || System(system) == Windows)
+	})
+	return nil
+}
+
+// Script writes a script that installs and starts the service: PowerShell for Windows, and else POSIX shell.
+func (i Installer) Script(w io.Writer) error {
+	settings, err := json.Marshal(i.Enrolment)
 	if err != nil {
 		return err
 	}
-	hubs := make([]string, len(enrolment.Hubs))
-	for i, hub := range enrolment.Hubs {
-		hubs[i] = shell.Quote(hub)
+	if i.System == Windows {
+		fill := strings.NewReplacer("@ENROLMENT@", inertJSON(string(settings)), "@NAME@", dial.HubName, "@DIGEST@", dial.DigestHeader)
+		return i.write(w, fill.Replace(powerShellInstaller), "'@\n", func(arch, digest string) string {
+			return fmt.Sprintf("$carried['%s'] = '%s', @'\n", inertJSON(arch), digest)
+		})
 	}
-	head, tail, _ := strings.Cut(strings.NewReplacer(
-		"@ENROLMENT@", shell.Quote(string(settings)), "@CA@", shell.Quote(enrolment.CA), "@HUBS@", strings.Join(hubs, " "),
-		"@NAME@", dial.HubName,
-	).Replace(installer), "@AGENTS@\n")
+	hubs := make([]string, len(i.Hubs))
+	for n, hub := range i.Hubs {
+		hubs[n] = shell.Quote(hub)
+	}
+	fill := strings.NewReplacer(
+		"@ENROLMENT@", shell.Quote(string(settings)), "@CA@", shell.Quote(i.CA), "@HUBS@", strings.Join(hubs, " "), "@NAME@", dial.HubName,
+	)
+	return i.write(w, fill.Replace(shellInstaller), "END-OF-AGENT\n", func(arch, _ string) string {
+		return fmt.Sprintf("    %s) unpack <<'END-OF-AGENT' ;;\n", shell.Quote(string(i.System)+"-"+arch))
+	})
+}
+
+// write puts each agent into a script, as base64 between an opening and a closing.
+func (i Installer) write(w io.Writer, script, closing string, opening func(arch, digest string) string) error {
+	head, tail, _ := strings.Cut(script, "@AGENTS@\n")
 	out := bufio.NewWriter(w) // which keeps the first error for Flush
 	_, _ = out.WriteString(head)
-	for _, agent := range carried {
-		if arch, ok := strings.CutPrefix(agent.Platform, "linux/"); ok {
+	for _, agent := range i.carried {
+		if arch, ok := strings.CutPrefix(agent.Platform, string(i.System)+"/"); ok {
 			packed, err := agent.Gzip()
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(out, "    %s) base64 -d <<'END-OF-AGENT' | gzip -d ;;\n", shell.Quote(arch))
-			const lineBytes = 57 * 16
+			_, _ = out.WriteString(opening(arch, agent.SHA256))
+			const lineBytes = 57 * 12 // FreeBSD's decoder reads lines of up to 1,024 characters
 			for line := range slices.Chunk(packed, lineBytes) {
 				fmt.Fprintln(out, base64.StdEncoding.EncodeToString(line))
 			}
-			fmt.Fprintln(out, "END-OF-AGENT")
+			_, _ = out.WriteString(closing)
 		}
 	}
 	_, _ = out.WriteString(tail)

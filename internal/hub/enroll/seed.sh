@@ -3,5 +3,8 @@
 set -eu
 disc=$(mktemp -d)
 trap 'umount "$disc" || true; rmdir "$disc"' EXIT
-mount -t iso9660 -o ro LABEL=CIDATA "$disc"
+case $(uname -s) in
+  FreeBSD) mount -t cd9660 /dev/iso9660/CIDATA "$disc" ;;
+  *) mount -t iso9660 -o ro LABEL=CIDATA "$disc" ;;
+esac
 sh "$disc/install.sh"

@@ -6,78 +6,74 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
-	"strconv"
+	"strings"
 	"time"
 
-	"github.com/vmware/govmomi/find"
-	"github.com/vmware/govmomi/object"
-	"github.com/vmware/govmomi/session"
-	"github.com/vmware/govmomi/session/keepalive"
-	"github.com/vmware/govmomi/vim25"
-	"github.com/vmware/govmomi/vim25/soap"
-	"github.com/vmware/govmomi/vim25/types"
+	"github.com/pinch/pinch/internal/hub/enroll"
 )
 
-const (
-	// keepAliveEvery keeps the session through long first states, for the cleaning up after them.
-	keepAliveEvery = 5 * time.Minute
-	cleanUpTimeout = 2 * time.Minute
-)
+const cleanUpTimeout = 2 * time.Minute
 
 // Machine is a virtual machine, in an open session.
 type Machine struct {
-	vm     *object.VirtualMachine
-	client *vim25.Client
-	center *object.Datacenter
+	// System is the guest's, as far as vSphere knows. The caller may know better.
+	System enroll.System
+
+	client     *client
+	inventory  inventory
+	vm, center reference
 	// undo has a step for each thing that was left in vSphere or the guest.
 	undo []func(context.Context) error
 }
 
 // Open logs in as govc would, by its GOVC_ variables, and finds a machine by its name or inventory path.
 func Open(ctx context.Context, name string) (*Machine, error) {
-	client, err := logIn(ctx)
+	client, logOut, err := logIn(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("logging in to vSphere: %w", err)
 	}
-	m := &Machine{client: client, undo: []func(context.Context) error{session.NewManager(client).Logout}}
-	finder := find.NewFinder(client)
-	m.center, err = finder.DatacenterOrDefault(ctx, os.Getenv("GOVC_DATACENTER"))
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%w; name one in GOVC_DATACENTER", err), m.Close(ctx))
-	}
-	if m.vm, err = finder.SetDatacenter(m.center).VirtualMachine(ctx, name); err != nil {
+	m := &Machine{client: client, undo: []func(context.Context) error{logOut}}
+	if err := m.find(ctx, name); err != nil {
 		return nil, errors.Join(err, m.Close(ctx))
 	}
 	return m, nil
 }
 
-func logIn(ctx context.Context) (*vim25.Client, error) {
-	address, err := soap.ParseURL(os.Getenv("GOVC_URL"))
-	if err != nil || address == nil { // the error would show a password
-		return nil, errors.New("GOVC_URL must be set, as to https://vcenter.example.com")
+func (m *Machine) find(ctx context.Context, name string) (err error) {
+	if m.inventory, err = m.client.inventory(ctx); err != nil {
+		return err
 	}
-	password, _ := address.User.Password()
-	user := url.UserPassword(cmp.Or(os.Getenv("GOVC_USERNAME"), address.User.Username()), cmp.Or(os.Getenv("GOVC_PASSWORD"), password))
-	insecure, _ := strconv.ParseBool(os.Getenv("GOVC_INSECURE"))
-	transport := soap.NewClient(address, insecure)
-	if files := os.Getenv("GOVC_TLS_CA_CERTS"); files != "" {
-		if err := transport.SetRootCAs(files); err != nil {
-			return nil, fmt.Errorf("GOVC_TLS_CA_CERTS: %w", err)
-		}
+	if m.center, err = m.inventory.find("Datacenter", "datacenter", "/", cmp.Or(os.Getenv("GOVC_DATACENTER"), "*")); err != nil {
+		return fmt.Errorf("%w; name one in GOVC_DATACENTER", err)
 	}
-	if err := transport.LoadThumbprints(os.Getenv("GOVC_TLS_KNOWN_HOSTS")); err != nil {
-		return nil, fmt.Errorf("GOVC_TLS_KNOWN_HOSTS: %w", err)
+	if m.vm, err = m.inventory.find("VirtualMachine", "vm", m.folder("vmFolder"), name); err != nil {
+		return err
 	}
-	client, err := vim25.NewClient(ctx, transport)
-	if err != nil && soap.IsCertificateUntrusted(err) {
-		return nil, fmt.Errorf("%w; name its CA's file in GOVC_TLS_CA_CERTS", err)
-	} else if err != nil {
-		return nil, err
+	found, err := m.client.properties(ctx, m.vm, "guest.guestId", "config.guestId")
+	// What Tools has seen comes before what the machine was made for.
+	m.System = cmp.Or(systemOf(found["guest.guestId"].text), systemOf(found["config.guestId"].text), enroll.Linux)
+	return err
+}
+
+// folder returns the path of one of the datacenter's own.
+func (m *Machine) folder(property string) string {
+	return m.inventory.path(m.inventory[m.center][property].reference())
+}
+
+// systemOf reads an identifier such as windows2019srv_64Guest. It returns "" for one that says nothing.
+func systemOf(guestID string) enroll.System {
+	switch {
+	case guestID == "" || strings.HasPrefix(guestID, "otherGuest"):
+		return ""
+	case strings.HasPrefix(guestID, "win"):
+		return enroll.Windows
+	case strings.HasPrefix(guestID, "freebsd"):
+		return enroll.FreeBSD
+	case strings.HasPrefix(guestID, "darwin"):
+		return enroll.MacOS
 	}
-	client.RoundTripper = keepalive.NewHandlerSOAP(client.RoundTripper, keepAliveEvery, nil)
-	return client, session.NewManager(client).Login(ctx, user)
+	return enroll.Linux
 }
 
 // Close takes back all that was handed to the machine, and logs out, even if ctx has ended.
@@ -100,20 +96,10 @@ func (m *Machine) later(what string, step func(context.Context) error) {
 	})
 }
 
-func (m *Machine) mustBe(ctx context.Context, wanted types.VirtualMachinePowerState, why string) error {
-	state, err := m.vm.PowerState(ctx)
-	if err == nil && state != wanted {
-		return fmt.Errorf("%s is %s, and %s", m.vm.Name(), state, why)
+func (m *Machine) mustBe(ctx context.Context, wanted, why string) error {
+	found, err := m.client.properties(ctx, m.vm, "runtime.powerState")
+	if state := found["runtime.powerState"].text; err == nil && state != wanted {
+		return fmt.Errorf("%s is %s, and %s", m.inventory[m.vm]["name"].text, state, why)
 	}
 	return err
-}
-
-// finish returns the function that waits for a task that has just been started.
-func finish(ctx context.Context) func(*object.Task, error) error {
-	return func(task *object.Task, err error) error {
-		if err != nil {
-			return err
-		}
-		return task.Wait(ctx)
-	}
 }
