@@ -54,10 +54,31 @@ func changeOpened(open func(opening) (*os.File, error), change acl.Change) error
 	return nil
 }
 
-func accessOf(file *os.File) (d acl.Descriptor, err error) {
-	held, err := windows.GetSecurityInfo(windows.Handle(file.Fd()), windows.SE_FILE_OBJECT, ownerAndList)
+// Securable is an open file or registry key.
+type Securable struct {
+	Handle windows.Handle
+	Type   windows.SE_OBJECT_TYPE
+	Name   string
+}
+
+// ActAsRoot turns on the privileges with which an administrator may read anything, and take or give it away.
+func ActAsRoot() { actAsRoot() }
+
+func securable(file *os.File) Securable {
+	return Securable{windows.Handle(file.Fd()), windows.SE_FILE_OBJECT, file.Name()}
+}
+
+func accessOf(file *os.File) (acl.Descriptor, error) { return securable(file).Access() }
+
+func changeAccess(file *os.File, change acl.Change) error {
+	return securable(file).ChangeAccess(change)
+}
+
+// Access returns the owner and the access control list.
+func (s Securable) Access() (d acl.Descriptor, err error) {
+	held, err := windows.GetSecurityInfo(s.Handle, s.Type, ownerAndList)
 	if err != nil {
-		return d, fmt.Errorf("reading the permissions of %s: %w", file.Name(), err)
+		return d, fmt.Errorf("reading the permissions of %s: %w", s.Name, err)
 	}
 	if owner, _, _ := held.Owner(); owner != nil {
 		d.Owner = acl.SID(owner.String())
@@ -76,9 +97,9 @@ func accessOf(file *os.File) (d acl.Descriptor, err error) {
 	return d, err
 }
 
-// changeAccess sets only the parts that differ, since each takes a right of its own.
-func changeAccess(file *os.File, change acl.Change) error {
-	has, err := accessOf(file)
+// ChangeAccess sets only the parts that differ, since each takes a right of its own.
+func (s Securable) ChangeAccess(change acl.Change) error {
+	has, err := s.Access()
 	if err != nil {
 		return err
 	}
@@ -105,7 +126,7 @@ func changeAccess(file *os.File, change acl.Change) error {
 	if err = cmp.Or(ownerErr, groupErr, err); err != nil || parts == 0 {
 		return err
 	}
-	err = windows.SetSecurityInfo(windows.Handle(file.Fd()), windows.SE_FILE_OBJECT, parts, owner, group, (*windows.ACL)(unsafe.Pointer(&list[0])), nil)
+	err = windows.SetSecurityInfo(s.Handle, s.Type, parts, owner, group, (*windows.ACL)(unsafe.Pointer(&list[0])), nil)
 	if err != nil {
 		return fmt.Errorf("setting its owner and permissions: %w", err)
 	}

@@ -105,6 +105,8 @@ func (m *module) runProgram(ctx context.Context, job *engine.Job, function strin
 		Argv: []string{m.program, function}, Stdin: strings.NewReader(text + "\n"), Env: map[string]string{"PINCH_TEST": strconv.FormatBool(test)},
 	})
 	switch {
+	case host.Windows && err != nil && ctx.Err() == nil:
+		return nil, fmt.Errorf("%w; on Windows, a module is Python or a program such as an .exe, and a #! line means nothing", err)
 	case errors.Is(err, fs.ErrPermission):
 		return nil, fmt.Errorf("%w; if that folder is mounted noexec, set TMPDIR on the host", err)
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOEXEC):

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/lookup"
@@ -32,7 +33,7 @@ type fallback struct {
 }
 
 func (f fallback) read(job *engine.Job, name string) any {
-	if text, ok := variables(job)[fold(name)]; ok {
+	if text, ok := variables(job)[host.Fold(name)]; ok {
 		return text
 	}
 	return lookup.Fallback(f.Default)
@@ -81,6 +82,6 @@ type hasValueArgs struct {
 
 // hasValue reports whether a variable is set.
 func hasValue(_ context.Context, job *engine.Job, args hasValueArgs) (bool, error) {
-	text, ok := variables(job)[fold(args.Name)]
+	text, ok := variables(job)[host.Fold(args.Name)]
 	return ok && (args.Value == nil || *args.Value == text), nil
 }

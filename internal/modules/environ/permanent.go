@@ -4,27 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"runtime"
-	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/winreg"
 )
-
-// fold returns the form in which names are compared. Windows pays no heed to their case.
-func fold(name string) string {
-	if runtime.GOOS == "windows" {
-		return strings.ToUpper(name)
-	}
-	return name
-}
 
 // variables returns the job's variables, by their folded names.
 func variables(job *engine.Job) map[string]string {
 	folded := map[string]string{}
 	for name, text := range job.Host.Env.All() {
-		folded[fold(name)] = text
+		folded[host.Fold(name)] = text
 	}
 	return folded
 }
@@ -34,7 +25,7 @@ type lasting struct {
 	Permanent any `arg:"permanent"`
 }
 
-func (l lasting) isPermanent() bool { return runtime.GOOS == "windows" && value.Truth(l.Permanent) }
+func (l lasting) isPermanent() bool { return host.Windows && value.Truth(l.Permanent) }
 
 func (l lasting) key() (winreg.Key, error) {
 	if l.Permanent == true {

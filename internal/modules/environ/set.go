@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
@@ -32,7 +33,7 @@ func (c clearing) wanted(job *engine.Job, given *value.Dict) (*value.Dict, error
 		}
 	}
 	for name, v := range given.All() {
-		if folded := fold(value.Str(name)); folded != value.Str(name) {
+		if folded := host.Fold(value.Str(name)); folded != value.Str(name) {
 			wanted.Delete(folded)
 		}
 		wanted.Set(value.Str(name), v)
@@ -120,7 +121,7 @@ func (s Setenv) Check(_ context.Context, job *engine.Job) (engine.Plan, error) {
 	}
 	current, differing := value.Of(variables(job)).(*value.Dict), value.NewDict()
 	for name, v := range wanted.All() {
-		if current.Get(fold(value.Str(name))) != v {
+		if current.Get(host.Fold(value.Str(name))) != v {
 			differing.Set(name, v)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/host/acl"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/internal/winperms"
 )
 
 // Access holds the arguments that set an owner and permissions on Windows. Other systems ignore them.
@@ -29,18 +30,7 @@ type Access struct {
 }
 
 // access is the owner and permissions that something on Windows should have.
-type access struct {
-	owner   account // with no name, to leave the owner alone
-	rules   []rule
-	inherit *bool
-	reset   bool
-}
-
-// account has no SID if it does not exist yet.
-type account struct {
-	name string
-	sid  acl.SID
-}
+type access struct{ winperms.Wish }
 
 // resolveFor is Ownership.resolve for a state that also takes the arguments for Windows.
 func (a Access) resolveFor(ctx context.Context, job *engine.Job, o Ownership, mode *host.Mode) (perms, error) {
@@ -54,78 +44,12 @@ func (a Access) resolveFor(ctx context.Context, job *engine.Job, o Ownership, mo
 		a.WinOwner = word(value.Str(o.User))
 	}
 	p := perms{Ownership: o}
-	var failure error
-	wanted, err := a.parse(func(name string) account {
-		user, err := job.Host.User(ctx, name)
-		if errors.Is(err, host.ErrNoAccount) {
-			p.missing = cmp.Or(p.missing, err)
-		} else {
-			failure = cmp.Or(failure, err)
-		}
-		return account{cmp.Or(user.Name, name), user.SID}
-	})
-	p.access = wanted
-	return p, cmp.Or(err, failure)
-}
-
-// parse returns nil if nothing is asked for.
-func (a Access) parse(lookUp func(name string) account) (*access, error) {
-	denials, denyErr := parseRules(a.WinDenyPerms, acl.Deny, lookUp)
-	grants, grantErr := parseRules(a.WinPerms, acl.Grant, lookUp)
-	if err := cmp.Or(denyErr, grantErr); err != nil {
-		return nil, err
+	request := winperms.Request{Owner: string(a.WinOwner), Grants: a.WinPerms, Denials: a.WinDenyPerms, Inherit: a.WinInheritance, Reset: a.WinPermsReset}
+	wish, err := request.Resolve(ctx, job.Host, winperms.Files())
+	if wish != nil {
+		p.access, p.missing = &access{*wish}, wish.Missing
 	}
-	wanted := &access{rules: append(denials, grants...), inherit: a.WinInheritance, reset: a.WinPermsReset}
-	if len(wanted.rules) > 0 || wanted.reset {
-		wanted.inherit = cmp.Or(wanted.inherit, new(true))
-	}
-	switch {
-	case wanted.reset && !*wanted.inherit && len(grants) == 0:
-		return nil, errors.New("win_perms_reset without inheritance would leave nobody any permission; add win_perms")
-	case a.WinOwner != "":
-		wanted.owner = lookUp(string(a.WinOwner))
-	case wanted.inherit == nil:
-		return nil, nil
-	}
-	return wanted, nil
-}
-
-// amend returns what a descriptor should become, and the changes in Salt's terms.
-func (a *access) amend(d acl.Descriptor, folder bool, nameOf func(acl.SID) string) (acl.Descriptor, *value.Dict) {
-	changes := value.NewDict()
-	if a.owner.name != "" && a.owner.sid != d.Owner {
-		d.Owner = a.owner.sid
-		changes.Set("owner", a.owner.name)
-	}
-	if a.inherit != nil && *a.inherit == d.Protected {
-		if d.Protected = false; !*a.inherit {
-			d = d.Protect()
-		}
-		changes.Set("inheritance", *a.inherit)
-	}
-	unlisted := func(e acl.Entry) bool {
-		return a.reset && e.Explicit() && !slices.ContainsFunc(a.rules, func(r rule) bool { return r.governs(e) })
-	}
-	for _, e := range d.Entries {
-		if unlisted(e) {
-			section(section(changes, "remove_perms"), nameOf(e.SID)).Set(kindName(e.Kind), describeEntry(e))
-		}
-	}
-	d = d.Without(unlisted)
-	for _, r := range a.rules {
-		if !r.heldBy(d, folder) {
-			d = d.Without(r.governs).With(r.entry(folder))
-			section(changes, kindName(r.kind)+"_perms").Set(r.key, r.report)
-		}
-	}
-	return d, changes
-}
-
-func section(in *value.Dict, key string) *value.Dict {
-	if !in.Has(key) {
-		in.Set(key, value.NewDict())
-	}
-	return in.Dict(key)
+	return p, err
 }
 
 // change returns how to amend a file or a folder. It records in changes, unless that is nil, what it had to do.
@@ -134,7 +58,7 @@ func (a *access) change(folder bool, changes *value.Dict) acl.Change {
 		return nil
 	}
 	return func(has acl.Descriptor) acl.Descriptor {
-		want, made := a.amend(has, folder, host.AccountName)
+		want, made := a.Amend(has, folder, host.AccountName)
 		if changes != nil {
 			changes.Update(made)
 		}
@@ -157,10 +81,10 @@ func (a *access) lacking(path string, follow bool) (*value.Dict, error) {
 
 // ownerOnly leaves out the permissions.
 func (a *access) ownerOnly() *access {
-	if a == nil || a.owner.name == "" {
+	if a == nil || a.Owner.Name == "" {
 		return nil
 	}
-	return &access{owner: a.owner}
+	return &access{winperms.Wish{Owner: a.Owner}}
 }
 
 // keeping returns the access of a copy that is to have a file's owner, and the permissions that were set on the file itself.

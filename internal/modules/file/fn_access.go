@@ -80,7 +80,7 @@ func setPerms(ctx context.Context, job *engine.Job, args setPermsArgs) (*value.D
 	if err == nil {
 		err = host.ChangeAccess(path, true, p.access.change(isDir(path), changes))
 	}
-	return value.NewDict("deny", section(changes, "deny_perms"), "grant", section(changes, "grant_perms")), err
+	return value.NewDict("deny", changes.Dict("deny_perms").Clone(), "grant", changes.Dict("grant_perms").Clone()), err
 }
 
 // The attributes of a file on Windows.

@@ -118,7 +118,7 @@ func ownLink(ctx context.Context, job *engine.Job, path string, entry fs.FileInf
 	}
 	report := func(o Ownership) *value.Dict {
 		if host.Windows {
-			return value.NewDict("ownership", p.access.owner.name)
+			return value.NewDict("ownership", p.access.Owner.Name)
 		}
 		return value.NewDict("ownership", value.Str(o.User)+":"+value.Str(o.Group))
 	}

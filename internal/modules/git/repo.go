@@ -16,6 +16,7 @@ import (
 	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
+	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
 
 // repo runs the host's git in one folder, as one user.
@@ -38,7 +39,7 @@ func (a actor) in(job *engine.Job, dir string) repo {
 
 // outside returns the same git, for commands that precede the repository.
 func (r repo) outside() repo {
-	r.dir = string(filepath.Separator)
+	r.dir = tool.SafeDir()
 	return r
 }
 
@@ -193,6 +194,8 @@ func (r repo) keyFile(ctx context.Context, identity string) (string, error) {
 	name := cmp.Or(r.user, r.job.Host.RunAs)
 	if name == "" {
 		return path, nil
+	} else if host.Windows {
+		return "", errors.New("on Windows, a key from the tree cannot be lent to another user; put it on the host, and give its path")
 	}
 	user, err := r.job.Host.User(ctx, name)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
@@ -138,9 +138,9 @@ func (o Order) install(ctx context.Context, job *engine.Job, packages []string, 
 	maps.Copy(env, o.EnvVars)
 	o.EnvVars = env
 	// Paths within a requirements file are usually meant from its folder.
-	if o.Cwd == "" && len(o.Requirements) > 0 && path.IsAbs(o.Requirements[0]) {
+	if o.Cwd == "" && len(o.Requirements) > 0 && filepath.IsAbs(o.Requirements[0]) {
 		if _, err := os.Stat(o.Requirements[0]); err == nil {
-			o.Cwd = path.Dir(o.Requirements[0])
+			o.Cwd = filepath.Dir(o.Requirements[0])
 		}
 	}
 	return o.withRequirements(ctx, job, append(o.options(), more...), o.Requirements, packages)

@@ -72,12 +72,17 @@ type Python struct {
 	EnvVars cmd.Variables `arg:"env_vars"`
 }
 
-func interpreter(venv string) string { return filepath.Join(venv, "bin", "python") }
+func interpreter(venv string) string {
+	if host.Windows {
+		return filepath.Join(venv, "Scripts", "python.exe")
+	}
+	return filepath.Join(venv, "bin", "python")
+}
 
-func (p Python) program() []string {
+func (p Python) program(job *engine.Job) []string {
 	switch info, err := os.Stat(p.BinEnv); {
 	case p.BinEnv == "":
-		return []string{"python3", "-m", "pip"}
+		return []string{tool.Python(job.Host), "-m", "pip"}
 	case err == nil && info.IsDir():
 		return []string{interpreter(p.BinEnv), "-m", "pip"}
 	case strings.HasPrefix(filepath.Base(p.BinEnv), "py"):
@@ -90,9 +95,9 @@ func (p Python) run(ctx context.Context, job *engine.Job, words ...string) (host
 	env := map[string]string{"PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_NO_INPUT": "1"}
 	maps.Copy(env, p.EnvVars)
 	// Python imports from the folder that it starts in, so that is never left to chance.
-	result, err := job.Host.Run(ctx, host.Command{Argv: append(p.program(), words...), User: p.User, Dir: cmp.Or(p.Cwd, "/"), Env: env})
+	result, err := job.Host.Run(ctx, host.Command{Argv: append(p.program(job), words...), User: p.User, Dir: cmp.Or(p.Cwd, tool.SafeDir()), Env: env})
 	if errors.Is(err, fs.ErrNotExist) || result.Code != 0 && strings.HasSuffix(strings.TrimSpace(result.Stderr), "No module named pip") {
-		err = fmt.Errorf("%s: %w", strings.Join(p.program(), " "), exec.ErrNotFound)
+		err = fmt.Errorf("%s: %w", strings.Join(p.program(job), " "), exec.ErrNotFound)
 	}
 	return result, err
 }

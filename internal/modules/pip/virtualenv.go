@@ -61,7 +61,7 @@ func (v Venv) create(ctx context.Context, job *engine.Job) (host.Result, error) 
 	}
 	words := tool.Words{cmp.Or(v.Program, job.Host.Which("virtualenv"), "venv")}
 	if name := filepath.Base(words[0]); name == "venv" || strings.HasPrefix(name, "pyvenv") {
-		words = tool.Words{cmp.Or(v.Base, "python3"), "-m", "venv"}
+		words = tool.Words{cmp.Or(v.Base, tool.Python(job.Host)), "-m", "venv"}
 		words.Flag("--symlinks", v.Symlinks)
 		words.Flag("--upgrade", v.UpgradeVenv)
 	} else {
@@ -74,7 +74,7 @@ func (v Venv) create(ctx context.Context, job *engine.Job) (host.Result, error) 
 	words.Flag("--clear", v.Clear)
 	_, err := os.Lstat(interpreter(v.Path))
 	wasNew := err != nil
-	result, err := job.Host.Run(ctx, host.Command{Argv: append(words, v.Path), User: v.User, Dir: "/"})
+	result, err := job.Host.Run(ctx, host.Command{Argv: append(words, v.Path), User: v.User, Dir: tool.SafeDir()})
 	if result.Code != 0 && wasNew {
 		// Otherwise the next run would take the half-made environment for a whole one.
 		_ = os.Remove(interpreter(v.Path))
@@ -88,7 +88,7 @@ func create(ctx context.Context, job *engine.Job, args Venv) (engine.Return, err
 }
 
 func (v Venv) ask(ctx context.Context, job *engine.Job, words ...string) (string, error) {
-	out, err := job.Host.Check(ctx, host.Command{Argv: append([]string{interpreter(v.Path)}, words...), User: v.User, Dir: "/"})
+	out, err := job.Host.Check(ctx, host.Command{Argv: append([]string{interpreter(v.Path)}, words...), User: v.User, Dir: tool.SafeDir()})
 	return strings.TrimSpace(out), err
 }
 

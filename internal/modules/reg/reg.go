@@ -17,7 +17,7 @@ func Module() engine.Module {
 	return engine.Module{
 		Name: "reg",
 		States: []engine.StateFunction{
-			engine.State[Present]("present").Refuses("win_owner", "win_perms", "win_deny_perms", "win_perms_reset"),
+			engine.State[Present]("present"),
 			engine.State[Absent]("absent"),
 			engine.State[KeyAbsent]("key_absent"),
 		},

@@ -36,39 +36,6 @@ func (c content) encode() (winreg.Data, error) {
 	return winreg.Encode(kind, c.Data)
 }
 
-// Present makes sure that a key exists, and has a value with the given type and data.
-type Present struct {
-	named
-	valueName
-	content
-	view
-}
-
-// Check implements engine.Checker.
-func (s Present) Check(_ context.Context, job *engine.Job) (engine.Plan, error) {
-	k, err := s.parse(s.Name)
-	if err != nil {
-		return engine.Plan{}, err
-	}
-	wanted, err := s.encode()
-	if err != nil {
-		return engine.Plan{}, err
-	}
-	switch current, err := k.Get(s.Entry); {
-	case err == nil && current.Equal(wanted):
-		return engine.Satisfied("%s in %s is already set", label(s.Entry), k), nil
-	case err != nil && !missing(err):
-		return engine.Plan{}, fmt.Errorf("reading %s: %w", k, err)
-	}
-	change := value.NewDict("Key", k.String(), "Entry", label(s.Entry), "Value", wanted.Value(),
-		"Owner", nil, "Perms", value.NewDict("Grant", nil, "Deny", nil), "Inheritance", true)
-	plan := tool.Change(fmt.Sprintf("%s in %s", label(s.Entry), k), "set", changes("Added", change), func(context.Context) error {
-		return k.write(job, s.Entry, wanted, false)
-	})
-	plan.Preview = changes("Will add", change)
-	return plan, nil
-}
-
 func changes(verb string, change *value.Dict) *value.Dict {
 	return value.NewDict("reg", value.NewDict(verb, change))
 }

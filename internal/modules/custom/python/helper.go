@@ -16,6 +16,7 @@ import (
 
 	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/internal/tool"
 )
 
 //go:embed all:lib
@@ -55,7 +56,7 @@ type request struct {
 
 // Start starts a helper, which ends with ctx or Close.
 func Start(ctx context.Context, runner host.Runner) (*Helper, error) {
-	program := runner.Which("python3")
+	program := runner.Which(tool.Python(runner))
 	if program == "" {
 		if program = runner.Which("/usr/libexec/platform-python"); program == "" { // all that RHEL 8 has at first
 			return nil, ErrMissing

@@ -16,7 +16,8 @@ def atomic_open(filename, mode="w"):
             yield file
         if os.path.isfile(filename):
             old = os.stat(filename)
-            os.chown(draft, old.st_uid, old.st_gid)
+            if hasattr(os, "chown"):
+                os.chown(draft, old.st_uid, old.st_gid)
             shutil.copymode(filename, draft)
         os.replace(draft, filename)
     finally:

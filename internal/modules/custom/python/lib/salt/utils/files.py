@@ -13,10 +13,11 @@ def fopen(name, mode="r", *args, **kwargs):
 
 @contextlib.contextmanager
 def flopen(name, mode="r", *args, **kwargs):
-    import fcntl
-
     with fopen(name, mode, *args, **kwargs) as file:
-        fcntl.flock(file, fcntl.LOCK_EX if set(mode) & set("wa+") else fcntl.LOCK_SH)
+        if os.name != "nt":  # as in Salt, Windows goes without
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX if set(mode) & set("wa+") else fcntl.LOCK_SH)
         yield file
 
 

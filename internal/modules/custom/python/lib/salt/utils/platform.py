@@ -1,4 +1,4 @@
-import os
+import platform
 import sys
 
 
@@ -11,7 +11,7 @@ def is_proxy():
 
 
 def is_aarch64():
-    return os.uname().machine == "aarch64"
+    return platform.machine() == "aarch64"
 
 
 is_linux, is_windows, is_darwin = _runs_on("linux"), _runs_on("win"), _runs_on("darwin")
