@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// maxPending is how far writers may get ahead of the host.
-	maxPending = usualEnvelope
+	// maxPending is how far writers may get ahead of the host: far enough to fill a message while the last is under way.
+	maxPending = 2 * usualEnvelope
 	// gather lets the writes that follow one closely, as a frame follows its header, share its round trip.
 	gather = time.Millisecond
 )
