@@ -1,4 +1,4 @@
-// Package wsman is a WinRM service for tests, written from DSP0226, MS-WSMV and MS-NLMP. It shares no code with the
+// Package wsman is a WinRM service for tests, which follows DSP0226, MS-WSMV and MS-NLMP. It shares no code with the
 // client, and refuses what those documents have a service refuse. It is a stand-in: it is not Windows.
 package wsman
 
