@@ -29,7 +29,7 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 func (c *console) interactive() bool { return isTerminal(c.stdin) && isTerminal(c.stderr) }
 
 func (c *console) animated(file *os.File) bool {
-	return isTerminal(file) && os.Getenv("TERM") != "dumb"
+	return isTerminal(file) && os.Getenv("TERM") != "dumb" && takesEscapes(file)
 }
 
 func (c *console) colorful(file *os.File) bool {

@@ -83,8 +83,9 @@ func Load(request Request) (*Config, error) {
 func (c *Config) Path(path string) string { return Resolve(c.BaseDir, path) }
 
 // Resolve makes a path absolute against dir, and expands a leading ~.
+// On Windows, /etc/salt and the like thus lie in dir, and not at the top of a drive, where any user could make them.
 func Resolve(dir, path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
+	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
 		if home, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(home, path[1:])
 		}
@@ -106,8 +107,11 @@ func Settings[T any](c *Config) (T, error) {
 
 // UnderRoot returns a path as Salt places its own folders: below root_dir.
 func (c *Config) UnderRoot(path string) string {
-	root := c.Path(cmp.Or(c.Options.Text("root_dir"), "/"))
+	given := cmp.Or(c.Options.Text("root_dir"), "/")
+	root := c.Path(given)
 	switch {
+	case given == "/", filepath.VolumeName(path) != "":
+		return c.Path(path)
 	case filepath.Dir(root) == root || strings.HasPrefix(path, "~") || strings.HasPrefix(path, root+string(filepath.Separator)):
 		return c.Path(path)
 	default:
@@ -144,7 +148,7 @@ func (c *Config) pkiDir() string {
 // cacheDir follows a folder's own cachedir or root_dir, but never into a Salt master's system folders.
 func (c *Config) cacheDir() string {
 	dir := c.UnderRoot(cmp.Or(c.Options.Text("cachedir"), "/var/cache/salt/master"))
-	if !strings.HasPrefix(filepath.ToSlash(dir), "/var/cache/") {
+	if !strings.HasPrefix(dir, c.Path("/var/cache")+string(filepath.Separator)) {
 		return filepath.Join(dir, "pinch")
 	}
 	cache, err := os.UserCacheDir()

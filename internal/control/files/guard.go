@@ -28,10 +28,10 @@ type guard map[string]bool
 func newGuard(private []string) guard {
 	g := guard{}
 	for _, path := range private {
-		if target, err := filepath.EvalSymlinks(path); err == nil {
+		if target, err := realPath(path); err == nil {
 			path = target
 		}
-		g[strings.ToLower(path)] = true
+		g[folded(path)] = true
 	}
 	return g
 }
@@ -39,7 +39,7 @@ func newGuard(private []string) guard {
 // hides reports whether a real path, reached through a root, is or lies in something private.
 // What lies above the root does not count: a root may well be inside the configuration folder.
 func (g guard) hides(root, target string) bool {
-	root, target = strings.ToLower(root), strings.ToLower(target)
+	root, target = folded(root), folded(target)
 	for path := target; path != root && path != filepath.Dir(path); path = filepath.Dir(path) {
 		if name := filepath.Base(path); g[path] || privateName(name) || name == "_roster" && filepath.Dir(path) == root {
 			return true

@@ -62,10 +62,11 @@ func (w *walker) walk(root, dir string, trail []string) error {
 		if !servable(name) || w.guard.hides(root, target) {
 			continue
 		}
-		if kind == fs.ModeSymlink {
-			if _, shadowed := w.listing.Symlinks[name]; !shadowed {
-				w.listing.Symlinks[name], _ = os.Readlink(target) // it was a link a moment ago
-			}
+		if _, shadowed := w.listing.Symlinks[name]; kind == fs.ModeSymlink && !shadowed {
+			link, _ := os.Readlink(target) // it was a link a moment ago
+			w.listing.Symlinks[name] = filepath.ToSlash(link)
+		}
+		if kind&(fs.ModeSymlink|fs.ModeIrregular) != 0 { // A junction is irregular.
 			followed, info, ok := w.locate(root, name)
 			if !ok {
 				continue

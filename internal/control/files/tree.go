@@ -35,6 +35,8 @@ type Tree struct {
 	roots  config.Roots
 	guard  guard
 	custom func() []wire.FileQuery
+	// spellings is nil where a file has only one name.
+	spellings *spellings
 
 	mutex sync.Mutex
 	files map[string]func() (file, error) // by real path
@@ -50,6 +52,9 @@ type file struct {
 // New returns the tree of these roots, without the files and folders that are private.
 func New(roots config.Roots, private ...string) *Tree {
 	t := &Tree{roots: roots, guard: newGuard(private), files: map[string]func() (file, error){}}
+	if looseNames {
+		t.spellings = new(spellings)
+	}
 	t.custom = sync.OnceValue(t.customQueries)
 	return t
 }
@@ -108,20 +113,26 @@ func (t *Tree) dirs(env string) []string {
 	}
 	var dirs []string
 	for _, root := range t.roots {
-		if root.Env != wanted {
+		if root.Env != wanted || !t.spellsEnv(root.Dir, env) {
 			continue
 		}
-		if dir, err := filepath.EvalSymlinks(strings.ReplaceAll(root.Dir, anyEnv, env)); err == nil {
+		if dir, err := realPath(strings.ReplaceAll(root.Dir, anyEnv, env)); err == nil {
 			dirs = append(dirs, dir)
 		}
 	}
 	return dirs
 }
 
+// spellsEnv reports whether an environment's name is exactly that of the folder which it picks, if it picks one.
+func (t *Tree) spellsEnv(dir, env string) bool {
+	before, _, picks := strings.Cut(dir+string(filepath.Separator), string(filepath.Separator)+anyEnv+string(filepath.Separator))
+	return t.spellings == nil || !picks || t.spellings.exact(before+string(filepath.Separator), env)
+}
+
 // locate follows a path's symlinks, and reports false if it leads nowhere or to something private.
 func (t *Tree) locate(root, name string) (string, fs.FileInfo, bool) {
-	target, err := filepath.EvalSymlinks(filepath.Join(root, filepath.FromSlash(name)))
-	if err != nil || t.guard.hides(root, target) {
+	target, err := realPath(filepath.Join(root, filepath.FromSlash(name)))
+	if err != nil || t.guard.hides(root, target) || t.spellings != nil && !t.spellings.exact(root, name) {
 		return "", nil, false
 	}
 	info, err := os.Stat(target)
@@ -151,20 +162,20 @@ func (t *Tree) load(target string, info fs.FileInfo) (file, error) {
 		if keep {
 			t.kept += info.Size()
 		}
-		load = sync.OnceValues(func() (file, error) { return digest(target, info.Mode().Perm(), keep) })
+		load = sync.OnceValues(func() (file, error) { return digest(target, info, keep) })
 		t.files[target] = load
 	}
 	t.mutex.Unlock()
 	return load()
 }
 
-func digest(target string, mode fs.FileMode, keep bool) (file, error) {
+func digest(target string, info fs.FileInfo, keep bool) (file, error) {
 	content, err := os.Open(target)
 	if err != nil {
 		return file{}, err
 	}
 	defer content.Close()
-	found := file{path: target, info: tree.Info{Mode: mode}}
+	found := file{path: target, info: tree.Info{Mode: Mode(content, info)}}
 	hash := sha256.New()
 	if keep {
 		found.content, err = io.ReadAll(io.TeeReader(content, hash))

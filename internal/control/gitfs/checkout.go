@@ -36,8 +36,10 @@ func (r *repository) checkOut(ctx context.Context, commit string, place placemen
 	if err := mount(whole, placed, place); err != nil {
 		return "", err
 	}
-	if err := os.Rename(placed, dir); err != nil && !errors.Is(err, fs.ErrExist) { // another run may have been first
-		return "", err
+	if err := os.Rename(placed, dir); err != nil {
+		if _, missing := os.Stat(dir); missing != nil { // another run may have been first
+			return "", err
+		}
 	}
 	return dir, nil
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/pinch/pinch/internal/control/config"
 )
@@ -54,6 +55,9 @@ func AtSocket[T any](dir string, use func(path string) (T, error)) (result T, _ 
 	const longest = 100 // that a socket's address can hold
 	if path := filepath.Join(dir, SocketName); len(path) <= longest {
 		return use(path)
+	}
+	if runtime.GOOS != "linux" {
+		return result, fmt.Errorf("%s is too long a path for a socket to lie in; set hub_dir to a shorter one", dir)
 	}
 	folder, err := os.Open(dir)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pinch/pinch/internal/control/files"
 	"github.com/pinch/pinch/internal/control/transport/remote"
 )
 
@@ -60,7 +61,7 @@ func (h *Host) CopyFile(ctx context.Context, paths remote.Copy) error {
 case $target in */) target=$target$base ;; *) [ ! -d "$target" ] || target=$target/$base ;; esac
 mkdir -p -- "$(dirname -- "$target")" || exit
 temp=$target.` + rand.Text() + fmt.Sprintf(receiveInto, info.Size()) +
-		fmt.Sprintf(`chmod -- %o "$temp" && mv -f -- "$temp" "$target"`, info.Mode().Perm())
+		fmt.Sprintf(`chmod -- %o "$temp" && mv -f -- "$temp" "$target"`, files.Mode(file, info))
 	if err := h.check(ctx, text, io.LimitReader(file, info.Size())); err != nil {
 		return fmt.Errorf("copying %s to %s: %w", paths.Local, paths.Remote, err)
 	}

@@ -1,7 +1,9 @@
 package settings
 
 import (
+	"cmp"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -53,6 +55,9 @@ func (r *Resolver) agentSocket(opts options, tokens *strings.Replacer) string {
 	socket := opts.text("identityagent")
 	switch {
 	case len(opts["identityagent"]) == 0, socket == "SSH_AUTH_SOCK":
+		if runtime.GOOS == "windows" {
+			return cmp.Or(os.Getenv("SSH_AUTH_SOCK"), `\\.\pipe\openssh-ssh-agent`)
+		}
 		return os.Getenv("SSH_AUTH_SOCK")
 	case socket == "":
 		return ""

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -195,6 +196,9 @@ func (r *Resolver) tokens(e *Endpoint, alias string) *strings.Replacer {
 		"%d", r.Path("~"), "%u", localUser(), "%i", strconv.Itoa(os.Getuid()), "%l", machine, "%L", short)
 }
 
+// programData is how OpenSSH for Windows starts the paths of its own files.
+const programData = "__PROGRAMDATA__"
+
 var environmentVariable = lazy.Regexp(`\$\{\w+\}`)
 
 // optionPaths expands the paths in an OpenSSH option.
@@ -202,6 +206,9 @@ func (r *Resolver) optionPaths(paths []string, tokens *strings.Replacer) []strin
 	var expanded []string
 	for _, path := range paths {
 		if path = unquote(path); !strings.EqualFold(path, "none") {
+			if rest, ok := strings.CutPrefix(path, programData); ok {
+				path = "${ProgramData}" + rest
+			}
 			expanded = append(expanded, r.Path(environmentVariable().ReplaceAllStringFunc(tokens.Replace(path), os.ExpandEnv)))
 		}
 	}
@@ -209,10 +216,14 @@ func (r *Resolver) optionPaths(paths []string, tokens *strings.Replacer) []strin
 }
 
 func (r *Resolver) trust(f *Fields, opts options, tokens *strings.Replacer) Trust {
+	global := "/etc/ssh/ssh_known_hosts"
+	if runtime.GOOS == "windows" {
+		global = programData + "/ssh/ssh_known_hosts"
+	}
 	return Trust{
 		HostKey:     f.HostKey,
 		UserFiles:   r.optionPaths(opts.paths("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2"), tokens),
-		GlobalFiles: r.optionPaths(opts.paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts"), tokens),
+		GlobalFiles: r.optionPaths(opts.paths("globalknownhostsfile", global), tokens),
 		Alias:       opts.text("hostkeyalias"),
 		AcceptNew:   opts.off("stricthostkeychecking") || opts.is("stricthostkeychecking", "accept-new"),
 		NeverAsk:    opts.on("stricthostkeychecking"),

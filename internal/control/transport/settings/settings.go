@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/roster"
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/lazy"
@@ -158,15 +159,13 @@ func parseForwards(given []string) ([]Forward, error) {
 
 // Path resolves a local path that may be relative or start with ~. An empty one stays empty.
 func (r *Resolver) Path(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, path[1:])
-		}
-	}
-	if path == "" || filepath.IsAbs(path) {
+	switch {
+	case path == "/dev/null":
+		return os.DevNull
+	case path == "", filepath.IsAbs(path):
 		return path
 	}
-	return filepath.Join(r.Dir, path)
+	return config.Resolve(r.Dir, path)
 }
 
 // Describe returns the fields that s was resolved from, as they will be used: under their main names, with what

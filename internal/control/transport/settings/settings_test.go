@@ -15,7 +15,7 @@ import (
 	"github.com/pinch/pinch/internal/lang/yaml"
 )
 
-const config = `
+const sshConfig = `
 Host web
     HostName %h.example.com
     User ana
@@ -61,7 +61,7 @@ func way(server *Endpoint) string {
 }
 
 func TestWhereFieldsComeFrom(t *testing.T) {
-	for name, saved := range map[string]string{"clean": config, "from Windows": "\uFEFF" + strings.ReplaceAll(config[1:], "\n", "\r\n")} {
+	for name, saved := range map[string]string{"clean": sshConfig, "from Windows": "\uFEFF" + strings.ReplaceAll(sshConfig[1:], "\n", "\r\n")} {
 		home(t, saved)
 		for entry, want := range map[string]string{
 			"":                        "ana@web.example.com:2200 < keeper@192.0.2.1:22",
@@ -86,7 +86,7 @@ func TestWhereFieldsComeFrom(t *testing.T) {
 }
 
 func TestPathsFollowHome(t *testing.T) {
-	dir := home(t, config)
+	dir := home(t, sshConfig)
 	s, err := resolve(t, "")
 	if err != nil {
 		t.Fatal(err)
@@ -109,7 +109,7 @@ func TestTellsNoUserFromTheLocalOne(t *testing.T) {
 }
 
 func TestBadFields(t *testing.T) {
-	home(t, config)
+	home(t, sshConfig)
 	for entry, want := range map[string]string{
 		"port: 70000":                       "70000",
 		"port: ssh":                         "the field 'port' must be a whole number",

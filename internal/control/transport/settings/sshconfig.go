@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,7 @@ import (
 
 // configFile returns the OpenSSH configuration to apply, or "" if there is none.
 func (r *Resolver) configFile() (string, error) {
-	if r.SSHConfigFile == "none" || r.SSHConfigFile == os.DevNull {
+	if r.SSHConfigFile == "none" || r.Path(r.SSHConfigFile) == os.DevNull {
 		return "", nil
 	}
 	usual := r.Path("~/.ssh/config")
@@ -56,7 +57,8 @@ func (r *Resolver) addConfig(ctx context.Context, opts options, alias, login str
 	if err != nil {
 		return err
 	}
-	if login == "" && config.text("user") == localUser() && localUser() != defaultUser {
+	// On Windows, ssh has its own ways to spell the local user.
+	if login == "" && (runtime.GOOS == "windows" || config.text("user") == localUser() && localUser() != defaultUser) {
 		if named, err := namesUser(ctx, path, args); err != nil {
 			return err
 		} else if !named {
@@ -161,8 +163,12 @@ func queryFile(ctx context.Context, file, shownAs string, args []string) (option
 }
 
 func localUser() string {
-	if me, err := user.Current(); err == nil {
-		return me.Username
+	me, err := user.Current()
+	switch {
+	case err != nil:
+		return defaultUser
+	case runtime.GOOS == "windows":
+		return strings.ToLower(me.Username[strings.LastIndex(me.Username, `\`)+1:])
 	}
-	return defaultUser
+	return me.Username
 }

@@ -6,7 +6,7 @@ import (
 )
 
 func TestWinRMDefaults(t *testing.T) {
-	home(t, config)
+	home(t, sshConfig)
 	pin := strings.Repeat("aB", 20)
 	for entry, want := range map[string]struct {
 		url  string
@@ -34,7 +34,7 @@ func TestWinRMDefaults(t *testing.T) {
 }
 
 func TestBastionGetsNoWindowsLogin(t *testing.T) {
-	home(t, config)
+	home(t, sshConfig)
 	for entry, want := range map[string]string{"bastion_host: gate": "keeper@192.0.2.1:22", "bastion_host: other": "root@other:22"} {
 		s, err := resolve(t, "type: winrm, host: win, port: 5986, user: ann, passwd: x, "+entry)
 		if err != nil {

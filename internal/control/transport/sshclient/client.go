@@ -121,7 +121,7 @@ type Session struct {
 // Runner returns a way to start commands. Only one on a connection may forward the agent.
 func (c *Client) Runner(session Session) (Runner, error) {
 	if session.ForwardAgent {
-		if err := agent.ForwardToRemote(c.ssh, c.server.AgentSocket); err != nil {
+		if err := c.forwardAgent(); err != nil {
 			return Runner{}, fmt.Errorf("forwarding ssh-agent: %w", err)
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"net"
 	"os"
 	"strings"
 	"sync"
@@ -44,7 +44,7 @@ type keyring struct {
 }
 
 type agentKeys struct {
-	conn    net.Conn
+	conn    io.ReadWriteCloser
 	signers []ssh.Signer
 	err     error
 }
@@ -101,7 +101,7 @@ func (k *keyring) fromAgent(socket string) agentKeys {
 		return agentKeys{}
 	}
 	return k.agents.get(socket, func() (held agentKeys) {
-		if held.conn, held.err = net.Dial("unix", socket); held.err == nil {
+		if held.conn, held.err = dialAgent(socket); held.err == nil {
 			held.signers, held.err = agent.NewClient(held.conn).Signers()
 		}
 		return held

@@ -3,11 +3,13 @@ package subprocess
 import (
 	"os"
 	"syscall"
+
+	"github.com/pinch/pinch/internal/lang/shell"
 )
 
-// ShellCommand returns the arguments that have the system's shell run a command line.
+// ShellCommand returns the arguments that run a command line. As with OpenSSH for Windows, no shell is involved.
 func ShellCommand(line string) []string {
-	return []string{"cmd", "/c", line}
+	return shell.SplitWindows(line)
 }
 
 func detached() *syscall.SysProcAttr {
