@@ -11,7 +11,7 @@ export GOARM := 6
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 PACKED := internal/control/agents/packed
 
-.PHONY: build agents install demo docs test test-heavy test-processors lint bench bench-hub
+.PHONY: build agents install demo docs test test-heavy test-windows test-processors lint bench bench-hub
 
 build: agents
 	$(GO_BUILD) -tags packed -o bin/ ./cmd/pinch ./cmd/terraform-provider-salt
@@ -59,6 +59,10 @@ bench: build
 # The modules whose programs take too long to install for every run.
 test-heavy: build
 	PINCH=$(CURDIR)/bin/pinch go test -tags heavy -timeout 25m -run Heavy ./test/packages
+
+# pinch.exe as the controller, under Wine.
+test-windows:
+	go test -tags heavy -timeout 25m -run Controller ./test/windows
 
 # The agents of every other Linux processor, under qemu.
 test-processors: build
