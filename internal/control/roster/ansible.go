@@ -85,6 +85,9 @@ func ansibleEntry(ctx context.Context, from Source, entry ansible.Host) (*value.
 			fields.Delete(forSSH)
 		}
 	}
+	if name := others.Text("ansible_shell_type"); (name == "cmd" || name == "powershell") && !isWinRM(fields) {
+		fields.Set("shell_type", name)
+	}
 	if others.Len() > 0 {
 		fields.Set("minion_opts", others)
 	}

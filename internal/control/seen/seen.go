@@ -28,7 +28,7 @@ var keptFields = []string{
 	"https", "use_ntlm", "cacert", "cert_thumbprint", "insecure", "winrm_path",
 	"bastion_host", "bastion_port", "bastion_user", "bastion_host_key",
 	"ssh_gateway", "ssh_gateway_port", "ssh_gateway_user", "ssh_gateway_key", "ssh_gateway_command",
-	"sudo", "sudo_user", "tty", "thin_dir", "set_path", "cmd_umask", "grains",
+	"shell_type", "sudo", "sudo_user", "tty", "thin_dir", "set_path", "cmd_umask", "grains",
 }
 
 // Store is a folder with a JSON file for each host.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pinch/pinch/internal/control/agents"
 	"github.com/pinch/pinch/internal/control/transport/remote"
+	"github.com/pinch/pinch/internal/lang/shell"
 )
 
 // wipeTime is how long the stub gets to delete the agent. That cannot be done while it runs, nor after a hangup,
@@ -91,12 +92,12 @@ func (s stub) variables() string {
 		thinDir = quotePath(dir)
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "$thinDir = %s; $suffix = %s; $wipe = $%t; $agents = @{}\n", thinDir, quote(s.agent.Suffix), s.agent.Wipe)
+	fmt.Fprintf(&text, "$thinDir = %s; $suffix = %s; $wipe = $%t; $agents = @{}\n", thinDir, shell.QuotePowerShell(s.agent.Suffix), s.agent.Wipe)
 	// The later line wins, so Windows on Arm emulates x64 only for want of an agent of its own.
 	for _, pair := range [][2]string{{"AMD64", "amd64"}, {"x86", "386"}, {"ARM64", "amd64"}, {"ARM64", "arm64"}} {
 		for _, b := range s.agent.Binaries {
 			if b.Platform == "windows/"+pair[1] {
-				fmt.Fprintf(&text, "$agents.%s = @{ name = %s; sha256 = %s }\n", pair[0], quote(remote.CacheName(b)), quote(b.SHA256))
+				fmt.Fprintf(&text, "$agents.%s = @{ name = %s; sha256 = %s }\n", pair[0], shell.QuotePowerShell(remote.CacheName(b)), shell.QuotePowerShell(b.SHA256))
 			}
 		}
 	}

@@ -58,7 +58,9 @@ function Clear-Cache([string]$folder, [string]$keep) {
 
 # Removes the random folders of runs that were killed.
 function Clear-Orphan([string]$folder) {
-  foreach ($orphan in [IO.Directory]::GetDirectories([IO.Path]::GetDirectoryName($folder), ".pinch-$(Get-Identity).????????")) {
+  foreach ($orphan in [IO.Directory]::GetDirectories([IO.Path]::GetDirectoryName($folder), '.pinch-*')) {
+    # A wildcard would not do: to Windows, NAME.* also matches NAME.
+    if ($orphan -notmatch "pinch-$(Get-Identity)\.\w{8}$") { continue }
     if ([IO.Directory]::GetLastWriteTimeUtc($orphan) -lt [DateTime]::UtcNow.AddDays(-1) -and (Test-Cache $orphan)) {
       try { [IO.Directory]::Delete($orphan, $true) } catch {}
     }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pinch/pinch/internal/control/transport/remote"
 	"github.com/pinch/pinch/internal/lang/lazy"
+	"github.com/pinch/pinch/internal/lang/shell"
 )
 
 // Shell runs a command in cmd or PowerShell. It has no input, and shows in the host's process list.
@@ -22,7 +23,7 @@ func (h *Host) Shell(ctx context.Context, command string) (remote.Result, error)
 		return remote.Result{}, errors.New("a shell command cannot hold a NUL character")
 	}
 	command = strings.TrimSpace(command)
-	return h.run(ctx, fmt.Sprintf("Invoke-Shell %s %s %s", quote(h.ShellType), quote(command), quote(argument(command))), nil)
+	return h.run(ctx, fmt.Sprintf("Invoke-Shell %s %s %s", shell.QuotePowerShell(h.ShellType), shell.QuotePowerShell(command), shell.QuotePowerShell(argument(command))), nil)
 }
 
 // Run implements remote.Worker.
@@ -32,7 +33,7 @@ func (h *Host) Run(ctx context.Context, command string) error {
 
 // Authorize has sshd accept a public key for this user, unless it does already.
 func (h *Host) Authorize(ctx context.Context, key string) error {
-	return h.check(h.run(ctx, "Add-Key "+quote(key), nil))
+	return h.check(h.run(ctx, "Add-Key "+shell.QuotePowerShell(key), nil))
 }
 
 // MakeFolder implements remote.Worker.
@@ -57,7 +58,7 @@ func (h *Host) CopyFile(ctx context.Context, paths remote.Copy) error {
 	if err != nil {
 		return err
 	}
-	call := fmt.Sprintf("Receive-File %s %s %d", quotePath(paths.Remote), quote(info.Name()), info.Size())
+	call := fmt.Sprintf("Receive-File %s %s %d", quotePath(paths.Remote), shell.QuotePowerShell(info.Name()), info.Size())
 	if err := h.check(h.run(ctx, call, io.LimitReader(file, info.Size()))); err != nil {
 		return fmt.Errorf("copying %s to %s: %w", paths.Local, paths.Remote, err)
 	}
@@ -80,7 +81,7 @@ func (h *Host) RunScript(ctx context.Context, local string, args []string) error
 	extension := strings.ToLower(filepath.Ext(local))
 	content, arguments, err := prepareScript(extension, content, args)
 	if err == nil {
-		err = h.check(h.run(ctx, "Invoke-Script "+quote(extension)+" "+quote(arguments), sized(content)))
+		err = h.check(h.run(ctx, "Invoke-Script "+shell.QuotePowerShell(extension)+" "+shell.QuotePowerShell(arguments), sized(content)))
 	}
 	if err != nil {
 		return fmt.Errorf("running %s: %w", local, err)
@@ -106,14 +107,8 @@ func prepareScript(extension string, content []byte, args []string) (script []by
 	case ".cmd", ".bat":
 		// Without carriage returns, cmd loses its place at labels.
 		content = lineEnd().ReplaceAll(content, []byte("\r\n"))
-		for i, arg := range args {
-			if strings.ContainsAny(arg, "\"%\r\n") {
-				return nil, "", fmt.Errorf(`argument %d has ", %% or a line break, which a batch file cannot be given; use a .ps1 script`, i+1)
-			}
-			if arg == "" || strings.ContainsAny(arg, " \t&|<>^(),;=") {
-				arg = `"` + arg + `"`
-			}
-			arguments += " " + arg
+		for _, arg := range args {
+			arguments += " " + shell.QuoteCmd(arg)
 		}
 	default:
 		return nil, "", errors.New("on Windows, the script's name must end in .ps1, .cmd or .bat")

@@ -15,7 +15,7 @@ function Get-PowerShell {
 
 function Invoke-Cmd([string]$line) {
   if ($line -match '[\r\n]') { throw "cmd runs only one line: join the commands with &, or set 'shell_type: powershell'" }
-  Invoke-Program $env:ComSpec "/d /s /c `"$line`""
+  Invoke-Program $env:ComSpec "/d /e:on /v:off /s /c `"$line`""
 }
 
 # The command comes twice: as it is for cmd, and as one argument for PowerShell.

@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"context"
 	"embed"
-	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -18,10 +17,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/pinch/pinch/internal/control/transport/remote"
 	"github.com/pinch/pinch/internal/lang/lazy"
+	"github.com/pinch/pinch/internal/lang/shell"
 )
 
 // Host is a machine reached through a Runner, which must give commands no terminal and pass bytes unchanged.
@@ -40,13 +38,13 @@ type Host struct {
 var sources embed.FS
 
 // loader must not mention the automatic variable for input, or PowerShell would read all of that as text.
-const loader = `$stdin=[IO.BinaryReader]::new([Console]::OpenStandardInput());` +
+const loader = `if(($mode="$($ExecutionContext.SessionState.LanguageMode)")-ne'FullLanguage'){$mode;exit 1};` +
+	`$stdin=[IO.BinaryReader]::new([Console]::OpenStandardInput());` +
 	`&([ScriptBlock]::Create([Text.Encoding]::UTF8.GetString($stdin.ReadBytes($stdin.ReadInt32()))))`
 
 // commandLine leaves out ".exe", so that a login which lands in WSL does not find the program, and is taken for Linux.
 func commandLine() string {
-	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(loader)
-	return "powershell -NoProfile -NonInteractive -InputFormat None -EncodedCommand " + base64.StdEncoding.EncodeToString([]byte(wide))
+	return "powershell -NoProfile -NonInteractive -InputFormat None -EncodedCommand " + shell.EncodePowerShell(loader)
 }
 
 // script is a call of the functions in one of the sources.
@@ -83,7 +81,7 @@ func (h *Host) start(ctx context.Context, s *remote.Session, program script) err
 }
 
 func (h *Host) compose(marker string, program script) ([]byte, error) {
-	text := fmt.Appendf(nil, "$marker = %s\n$setPath = %s\n", quote(marker), quote(forWindows(h.Path)))
+	text := fmt.Appendf(nil, "$marker = %s\n$setPath = %s\n", shell.QuotePowerShell(marker), shell.QuotePowerShell(forWindows(h.Path)))
 	for _, name := range []string{"system.ps1", "common.ps1", program.source} {
 		source, err := sources.ReadFile(name)
 		if err != nil {
@@ -111,11 +109,6 @@ func explainStart(err error) error {
 	return remote.WrongShell(fmt.Errorf("could not start PowerShell on the host: it %w", exit))
 }
 
-// quote makes text a PowerShell string. The language takes curly quotes for straight ones.
-func quote(text string) string {
-	return "'" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(text) + "'"
-}
-
 // forWindows drops a path that was written for POSIX hosts, as one in a mixed roster's defaults is.
 func forWindows(path string) string {
 	if strings.HasPrefix(path, "/") || strings.HasPrefix(path, "$") {
@@ -128,5 +121,5 @@ var homePrefix = lazy.Regexp(`^~([/\\]|$)`)
 
 // quotePath returns an expression for a full path, in which %NAME% and a leading ~ are expanded.
 func quotePath(path string) string {
-	return "(Expand-Path " + quote(homePrefix().ReplaceAllString(path, "%USERPROFILE%$1")) + ")"
+	return "(Expand-Path " + shell.QuotePowerShell(homePrefix().ReplaceAllString(path, "%USERPROFILE%$1")) + ")"
 }
