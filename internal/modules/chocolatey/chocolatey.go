@@ -118,6 +118,7 @@ func (c choco) run(ctx context.Context, words ...string) (host.Result, error) {
 		return result, err
 	case result.Code == exitRebootPending || result.Code == exitSuspended:
 		return result, fmt.Errorf("choco %s cannot go on until the host is restarted:\n%s", words[0], result.Stdout)
+	case result.Code == exitNothingToDo && words[0] == "install": // there, it comes from an installer
 	case needsReboot(result) || slices.Contains([]int{0, exitNothingToDo, exitUnknownProduct, exitAlreadyRemoved}, result.Code):
 		return result, nil
 	}

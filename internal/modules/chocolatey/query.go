@@ -94,7 +94,7 @@ type listArgs struct {
 }
 
 // list suits both versions of choco without asking which this is. Each has search, and with --limit-output the second
-// overlooks the --local-only that the first needs.
+// overlooks the --local-only and --all that the first needs.
 func (c choco) list(ctx context.Context, a listArgs) (packages, error) {
 	if err := tool.Operands(a.Narrow); err != nil {
 		return nil, err
@@ -104,7 +104,7 @@ func (c choco) list(ctx context.Context, a listArgs) (packages, error) {
 		words = tool.Words{"list", "--local-only"}
 	}
 	words.Flag(a.Narrow, a.Narrow != "")
-	words.Flag("--all-versions", a.All && !a.Local)
+	words.Flag("--all", a.All || a.Local)
 	words.Flag("--prerelease", a.Pre)
 	words.Flag("--exact", a.Exact)
 	words.Option("--source", a.Source)
