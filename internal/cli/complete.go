@@ -121,8 +121,10 @@ func (c completer) call(kind reference.Kind, words []string) []string {
 }
 
 func namesOf(entries []reference.Entry) (offers []string) {
+	offered := map[string]bool{} // Windows has its own version of some
 	for _, entry := range entries {
-		if !entry.Orchestration {
+		if !entry.Orchestration && !offered[entry.Name] {
+			offered[entry.Name] = true
 			offers = append(offers, entry.Name+"\t"+entry.Summary())
 		}
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +45,8 @@ func (a *app) printDocs(w *workspace, picked *pinch.Selection, call fleet.Call) 
 	patterns, pages := value.Strings(call.Args.Positional), value.NewDict()
 	for _, entry := range reference.Load().Entries(docFunctions[call.Function]) {
 		if len(patterns) == 0 || slices.ContainsFunc(patterns, entry.Matches) {
-			pages.Set(entry.Name, entry.Page())
+			// Windows may have a version of its own.
+			pages.Set(entry.Name, strings.TrimPrefix(pages.Text(entry.Name)+"\n"+entry.Page(), "\n"))
 		}
 	}
 	report, err := a.newReport(w.Config, call)

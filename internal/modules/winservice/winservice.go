@@ -63,6 +63,8 @@ type manager interface {
 	create(name string, with settings) error
 	change(name string, with settings) error
 	remove(name string) error
+	// overWinRM reports whether this process lives in a remote shell, which ends with that service.
+	overWinRM() bool
 }
 
 var errMissing = errors.New("there is no such service")
@@ -219,6 +221,8 @@ func (p patient) restart(ctx context.Context, job *engine.Job) error {
 			return err
 		} else if now.startType == startDisabled {
 			return fmt.Errorf("the service %s is disabled, so it could not be started again", name)
+		} else if strings.EqualFold(name, "WinRM") && managerOf(job).overWinRM() {
+			return errors.New("this job came through WinRM and would end with it, so nothing would start WinRM again; use a scheduled task")
 		}
 		all = append(all, one)
 	}

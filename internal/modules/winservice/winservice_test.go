@@ -10,7 +10,7 @@ import (
 	"github.com/pinch/pinch/internal/engine"
 )
 
-// fakeManager has what Wine's lacks: dependants, and services that hang or fail. Web needs app, which needs db.
+// fakeManager has what Wine's lacks: dependants, and services that hang or fail. Each needs the next of winrm, web, app and db.
 type fakeManager struct {
 	manager
 	services map[string]*service
@@ -23,9 +23,11 @@ type fakeManager struct {
 func (m *fakeManager) query(name string) (service, error) { return *m.services[name], nil }
 
 func (m *fakeManager) dependants(name string) ([]string, error) {
-	order := []string{"web", "app", "db"}
+	order := []string{"winrm", "web", "app", "db"}
 	return slices.DeleteFunc(order[:slices.Index(order, name)], func(other string) bool { return m.services[other].state == stopped }), nil
 }
+
+func (m *fakeManager) overWinRM() bool { return true }
 
 func (m *fakeManager) move(verb, name string, to uint32) error {
 	if m.calls = append(m.calls, verb+" "+name); m.fails == verb+" "+name {
@@ -49,6 +51,7 @@ func TestControl(t *testing.T) {
 		"a stopped one stays so":      {func(m *fakeManager) { m.services["web"].state = stopped }, "restart", "stop app, stop db, start db, start app", ""},
 		"they return after a failure": {func(m *fakeManager) { m.fails = "stop db" }, "restart", "stop web, stop app, stop db, start app, start web", "refused"},
 		"a disabled one is spared":    {func(m *fakeManager) { m.services["app"].startType = startDisabled }, "restart", "", "app is disabled"},
+		"so is the way in":            {func(m *fakeManager) { m.services["winrm"].state = running }, "restart", "", "came through WinRM"},
 		"a stop names them":           {nil, "stop", "", "must be stopped first: web, app"},
 		"the agent is spared":         {func(m *fakeManager) { m.services["db"].pid = uint32(os.Getpid()) }, "stop", "", "runs this job"},
 		"a start hangs":               {func(m *fakeManager) { m.ends = starting }, "start", "start db", "still in the state 'Start Pending'"},
@@ -56,7 +59,7 @@ func TestControl(t *testing.T) {
 			m.ends, m.services["db"] = stopped, &service{state: stopped, exitCode: serviceSpecificError, ownCode: 7}
 		}, "start", "start db", "its own error 7"},
 	} {
-		m := &fakeManager{ends: running, services: map[string]*service{"web": {state: running}, "app": {state: running}, "db": {state: running}}}
+		m := &fakeManager{ends: running, services: map[string]*service{"winrm": {state: stopped}, "web": {state: running}, "app": {state: running}, "db": {state: running}}}
 		if c.prepare != nil {
 			c.prepare(m)
 		}
