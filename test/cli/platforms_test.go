@@ -19,5 +19,5 @@ func TestOtherPlatformsModules(t *testing.T) {
 	f.run("lint", "--grains", "{kernel: Windows}").want(1, "did you mean 'version'?")
 	f.run("lint", "--grains", "{kernel: Linux}").want(0, "Checked 1 state")
 	f.run("doc", "service.create").want(0, "bin_path", "It works on Windows.")
-	f.run("call", "reg.key_exists", "HKLM", "x").want(1, "is not available on Linux: it works only on Windows")
+	f.run("call", "reg.key_exists", "HKLM", "x").want(20, "is not available on Linux: it works only on Windows")
 }
