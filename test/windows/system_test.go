@@ -139,6 +139,7 @@ func machinePath(h systemHost) {
 	h.gives("win_path.exists", "path: 'c:/program files/example/'", "true")
 	h.converges("win_path.exists", "name: "+folder+", index: -1", "index: {new: -1}")
 	h.converges("win_path.absent", "name: "+folder, "removed: "+folder)
+	h.gives("slsutil.renderer", `string: "{{ salt.win_path.add('%SystemDrive%/new', 0) and salt.environ.get('Path')[:7] | json }}"`, `'C:\new;'`)
 	h.refuses("win_path.exists", `name: 'C:\a;C:\b'`, "semicolon")
 }
 

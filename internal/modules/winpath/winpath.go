@@ -2,6 +2,7 @@
 package winpath
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,19 +101,29 @@ func read() (folders, error) {
 	return split(text), err
 }
 
-// edit changes the machine's PATH, and the job's.
-func edit(job *engine.Job, change func(folders) folders) error {
+// expand fills in the variables that are set, as Windows does when it builds a process's PATH.
+func expand(job *engine.Job, folder string) string {
+	before, rest, _ := strings.Cut(folder, "%")
+	name, after, closed := strings.Cut(rest, "%")
+	if !closed {
+		return folder
+	}
+	return before + cmp.Or(job.Host.Env.Get(name), "%"+name+"%") + expand(job, after)
+}
+
+// edit changes a folder's place in the machine's PATH, and in the job's.
+func edit(job *engine.Job, folder string, change func(folders, string) folders) error {
 	before, err := read()
 	if err != nil {
 		return err
 	}
-	if after := change(before); !slices.Equal(before, after) {
+	if after := change(before, folder); !slices.Equal(before, after) {
 		if err := winreg.Environment(winreg.LocalMachine).Set("Path", winreg.Text(winreg.ExpandString, strings.Join(after, ";"))); err != nil {
 			return fmt.Errorf("writing the machine's PATH: %w", err)
 		}
 		winreg.Announce(job, "Environment")
 	}
-	job.Host.Env.Set("PATH", strings.Join(change(split(job.Host.Env.Get("PATH"))), ";"))
+	job.Host.Env.Set("PATH", strings.Join(change(split(job.Host.Env.Get("PATH")), expand(job, folder)), ";"))
 	return nil
 }
 
@@ -142,7 +153,7 @@ func (s Exists) Check(_ context.Context, job *engine.Job) (engine.Plan, error) {
 		return value.NewDict("index", value.NewDict("old", before.position(s.Folder, s.Index), "new", to))
 	}
 	plan := tool.Change(s.Folder, "placed in the PATH", changes(after.position(s.Folder, s.Index)), func(context.Context) error {
-		return edit(job, func(f folders) folders { return f.with(s.Folder, s.Index) })
+		return edit(job, s.Folder, func(f folders, folder string) folders { return f.with(folder, s.Index) })
 	})
 	plan.Preview = changes(s.Index)
 	return plan, nil
@@ -157,7 +168,7 @@ func (s Absent) Check(ctx context.Context, job *engine.Job) (engine.Plan, error)
 		return engine.Satisfied("%s is not in the PATH", s.Folder), err
 	}
 	return tool.Change(s.Folder, "removed from the PATH", value.NewDict("removed", s.Folder), func(context.Context) error {
-		return edit(job, func(f folders) folders { return f.without(s.Folder) })
+		return edit(job, s.Folder, folders.without)
 	}), nil
 }
 
@@ -185,7 +196,7 @@ func add(ctx context.Context, job *engine.Job, args Exists) (bool, error) {
 
 // remove takes a folder out of the machine's PATH.
 func remove(_ context.Context, job *engine.Job, args folderArgs) (bool, error) {
-	err := edit(job, func(f folders) folders { return f.without(args.Folder) })
+	err := edit(job, args.Folder, folders.without)
 	return err == nil, err
 }
 

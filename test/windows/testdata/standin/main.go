@@ -90,9 +90,10 @@ func choco(verb string, args []string) int {
 		if version == "" {
 			version = feed[name]
 		}
-		if name == "git" {
+		switch name {
+		case "git":
 			put("chocolatey-core.extension", "1.4.0")
-		} else if name == "broken" {
+		case "broken":
 			fmt.Print("The install of broken was NOT successful.\r\n")
 			return 1603
 		}
