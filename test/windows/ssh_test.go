@@ -1,10 +1,12 @@
 package windows
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -133,6 +135,13 @@ func convergesThroughCmd(s *sshSite) {
 	s.write("roster", s.entry("by-cmd", ""))
 	s.converges(s.machine, "by-cmd")
 	s.tookSessions(2)
+	large := make([]byte, 3<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(large)
+	s.write("salt/large", string(large))
+	returns[json.RawMessage](s.saltFolder, "by-cmd", "state.single", "file.managed", `name=C:\large`, "source=salt://large")
+	if got, err := os.ReadFile(s.machine.Path(`C:\large`)); !bytes.Equal(got, large) {
+		s.t.Errorf("a file of every byte value arrived changed: %d bytes, %v", len(got), err)
+	}
 	if cached, _ := filepath.Glob(s.machine.Path(wine.Profile + `\AppData\Local\` + cacheFolder + `\pinch-agent-*.exe`)); len(cached) == 0 {
 		s.t.Error("the agent is not in the user's profile")
 	}

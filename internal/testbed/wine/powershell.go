@@ -17,6 +17,8 @@ import (
 var (
 	//go:embed c/powershell.c
 	powerShellSource string
+	//go:embed c/pipes.c
+	pipesSource string
 	//go:embed profile.ps1
 	powerShellProfile string
 )
@@ -38,6 +40,7 @@ func (m *Machine) InstallPowerShell(t testing.TB) {
 		"PROCESSOR_ARCHITECTURE=AMD64", `ComSpec=C:\windows\system32\cmd.exe`, "PATH="+m.prefix+"/bin:/usr/bin:/bin",
 		"PINCH_TEST_ENVIRON="+strings.Join(m.environ(), "\n"), "PINCH_TEST_LOADER="+loader, "PINCH_TEST_LAUNCHER="+launcher,
 		"POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "DOTNET_EnableDiagnostics=0",
+		"DOTNET_TieredPGO=0", "DOTNET_EnableWriteXorExecute=0", // for a quicker start
 	)
 	script := "#!/bin/sh\n"
 	for _, variable := range variables {
@@ -48,6 +51,7 @@ func (m *Machine) InstallPowerShell(t testing.TB) {
 		os.MkdirAll(home, 0o755),
 		create(m.powerShell(), script),
 		create(filepath.Join(m.prefix, ".config/powershell/profile.ps1"), powerShellProfile),
+		compile(pipesSource, m.Path(`C:\windows\pipes.exe`)),
 		compile(powerShellSource, m.Path(`C:\windows\powershell.exe`), fmt.Sprintf("-DSCRIPT=%q", m.powerShell())),
 	); err != nil {
 		t.Fatal(err)
