@@ -48,7 +48,7 @@ func TestSSH(t *testing.T) {
 		"cmd": convergesThroughCmd, "powershell": convergesThroughPowerShell, "mixed": mixedRoster, "cache": cacheIsChecked,
 		"planted": plantedFolders, "together": firstContactsTogether, "wipe": wipeLeavesNothing, "raw": rawCommands,
 		"bootstrap": bootstrapFields, "refusals": posixFieldsAreRefused, "key": keyIsDeployed, "wsl": loginLandsInLinux,
-		"command": throughCommand, "constrained": constrainedLanguage,
+		"command": throughCommand, "constrained": constrainedLanguage, "failures": failuresKeepTheirCause,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -346,6 +346,22 @@ func loginLandsInLinux(s *sshSite) {
 	if got := s.raw("uname"); got.Stdout != "Linux\n" {
 		s.t.Errorf("uname gave %+v", got)
 	}
+}
+
+// A host that fails is not taken for the other kind.
+func failuresKeepTheirCause(s *sshSite) {
+	s.serve(otherGreeting, func(line string) *exec.Cmd {
+		command := exec.Command("/bin/sh", "-c", line)
+		command.Env = []string{"PATH=/nowhere"}
+		return command
+	})
+	s.write("roster", s.entry("win", "sudo: True, sudo_user: postgres"))
+	s.fails("sudo failed", "win", "test.ping")
+	s.tookSessions(1)
+
+	s.serve(windowsGreeting, func(string) *exec.Cmd { return exec.Command("echo", "This service allows sftp connections only.") })
+	s.write("roster", s.entry("win", ""))
+	s.fails("could not start PowerShell on the host: it exited with status 0: This service", "win", "test.ping")
 }
 
 func throughCommand(s *sshSite) {

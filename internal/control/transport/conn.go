@@ -64,12 +64,12 @@ func (d *Dialer) newWindowsConn(s *settings.Settings, runner remote.Runner, log 
 func (c *shellConn) use(work func(shellHost) error) error {
 	onWindows := c.onWindows.Load()
 	err := c.useAs(onWindows, work)
-	if _, wrong := errors.AsType[remote.WrongShellError](err); !wrong || !c.guessed {
+	if failed, _ := errors.AsType[remote.StartError](err); !failed.OtherFamily || !c.guessed {
 		return err
 	}
 	c.posix.Log.Debug("trying the other family of shells", "after", err)
 	again := c.useAs(!onWindows, work)
-	if _, wrong := errors.AsType[remote.WrongShellError](again); wrong {
+	if _, failed := errors.AsType[remote.StartError](again); failed {
 		return err
 	}
 	c.onWindows.Store(!onWindows)

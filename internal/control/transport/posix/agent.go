@@ -151,7 +151,7 @@ func (r *stubRun) failure(s *remote.Session, word, rest string) error {
 		return errBootstrapDue
 	case "unsupported":
 		if strings.Contains(rest, "_NT-") { // Cygwin or Git Bash, from where PowerShell can be started
-			return remote.WrongShell(agents.Missing(rest, r.agent.Binaries))
+			return remote.StartError{Cause: agents.Missing(rest, r.agent.Binaries), OtherFamily: true}
 		}
 		return agents.Missing(rest, r.agent.Binaries)
 	case "unwritten":

@@ -109,17 +109,16 @@ func (h *Host) load(s *remote.Session, inline bool, encoded string) error {
 
 func (h *Host) explainStart(err error) error {
 	exit, exited := errors.AsType[*remote.ExitError](err)
-	if !exited {
+	const cannotRun, notFound = 126, 127 // what a POSIX shell says of a program, such as sudo
+	switch {
+	case !exited:
 		return err
+	case exit.Status != cannotRun && exit.Status != notFound && unknownExec().MatchString(exit.Output):
+		return remote.StartError{Cause: fmt.Errorf("could not start /bin/sh on the host: it %w", exit), OtherFamily: true}
+	case h.Sudo != nil && strings.Contains(exit.Output, "sudo"):
+		return h.Sudo.explain(exit)
 	}
-	err = fmt.Errorf("could not start /bin/sh on the host: it %w", exit)
-	if h.Sudo != nil && strings.Contains(exit.Output, "sudo") {
-		err = h.Sudo.explain(exit)
-	}
-	if unknownExec().MatchString(exit.Output) {
-		return remote.WrongShell(err)
-	}
-	return err
+	return remote.StartError{Cause: fmt.Errorf("could not start /bin/sh on the host: it %w", exit)}
 }
 
 // unknownExec matches how cmd and PowerShell, in any language, name the first word of a line that is meant for /bin/sh.

@@ -59,13 +59,15 @@ func (e *ExitError) Error() string {
 	return fmt.Sprintf("exited with status %d%s", e.Status, AfterColon(e.Output))
 }
 
-// WrongShellError says that nothing ran, because the host seems to have the other family of shell.
-type WrongShellError struct{ error }
+// StartError says that nothing ran, because the host's shell is not one that the script can run in.
+type StartError struct {
+	Cause error
+	// OtherFamily says that the host may well be Windows where POSIX was tried, or the reverse.
+	OtherFamily bool
+}
 
-// WrongShell marks an error as a WrongShellError.
-func WrongShell(err error) error { return WrongShellError{err} }
-
-func (e WrongShellError) Unwrap() error { return e.error }
+func (e StartError) Error() string { return e.Cause.Error() }
+func (e StartError) Unwrap() error { return e.Cause }
 
 // Agent says which agent to start, and where to keep it.
 type Agent struct {

@@ -106,7 +106,7 @@ func explainStart(err error) error {
 		return errors.New("a policy on the host confines this user's PowerShell to Constrained Language mode, in which Pinch cannot start; " +
 			"exempt the user, or enrol the host with a hub")
 	}
-	return remote.WrongShell(fmt.Errorf("could not start PowerShell on the host: it %w", exit))
+	return remote.StartError{Cause: fmt.Errorf("could not start PowerShell on the host: it %w", exit), OtherFamily: true}
 }
 
 // forWindows drops a path that was written for POSIX hosts, as one in a mixed roster's defaults is.
