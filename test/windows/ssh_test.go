@@ -49,6 +49,7 @@ func TestSSH(t *testing.T) {
 		"planted": plantedFolders, "together": firstContactsTogether, "wipe": wipeLeavesNothing, "raw": rawCommands,
 		"bootstrap": bootstrapFields, "refusals": posixFieldsAreRefused, "key": keyIsDeployed, "wsl": loginLandsInLinux,
 		"command": throughCommand, "constrained": constrainedLanguage, "failures": failuresKeepTheirCause,
+		"cygwin": loginLandsInCygwin,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -346,6 +347,22 @@ func loginLandsInLinux(s *sshSite) {
 	if got := s.raw("uname"); got.Stdout != "Linux\n" {
 		s.t.Errorf("uname gave %+v", got)
 	}
+}
+
+// Cygwin's sshd has a POSIX shell, for which there is no agent.
+func loginLandsInCygwin(s *sshSite) {
+	must(s.t, os.WriteFile(filepath.Join(s.dir, "uname"), []byte("#!/bin/sh\necho CYGWIN_NT-10.0-20348 x86_64\n"), 0o700))
+	s.serve(otherGreeting, func(line string) *exec.Cmd {
+		if strings.HasPrefix(line, "powershell ") {
+			return s.cmd(line)
+		}
+		command := exec.Command("/bin/sh", "-c", line)
+		command.Env = []string{"PATH=" + s.dir + ":/usr/bin:/bin"}
+		return command
+	})
+	s.write("roster", s.entry("win", ""))
+	s.pings()
+	s.tookSessions(2)
 }
 
 // A host that fails is not taken for the other kind.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -28,10 +29,13 @@ func (c cache) DropNote(ctx context.Context) error { return c.call(ctx, "each_pl
 
 func (c cache) call(ctx context.Context, calls string) error {
 	s, err := c.host.runStub(ctx, c.agent, calls+"\nsay done")
-	if err == nil {
-		s.Close()
+	if failed, ok := errors.AsType[remote.StartError](err); ok {
+		return failed.Cause // Part of the bootstrap may be done, and another shell must not do it again.
+	} else if err != nil {
+		return err
 	}
-	return err
+	s.Close()
+	return nil
 }
 
 // MakeFolder implements remote.Worker.
