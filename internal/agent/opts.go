@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -44,6 +45,10 @@ func WithDefaults(given *value.Dict) *value.Dict {
 		"pillar_raise_on_missing", false,
 		"grains", value.NewDict(),
 	)
+	if host.FreeBSD {
+		const dir = "/usr/local/etc/salt"
+		opts.Update(value.NewDict("config_dir", dir, "conf_file", dir+"/minion", "pki_dir", dir+"/pki/minion"))
+	}
 	opts.Update(given)
 	return opts
 }

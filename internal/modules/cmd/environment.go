@@ -54,7 +54,14 @@ func (o Options) loginVariables(ctx context.Context, job *engine.Job, user host.
 	marker := rand.Text()
 	report := "printf " + marker + "; env -0 || cat /proc/self/environ; printf " + marker
 	login := host.Command{Argv: []string{o.shell(job), "-l", "-c", report}, User: user.Name, Dir: "/"}
-	if os.Geteuid() == 0 && job.Host.Which("su") != "" {
+	switch canLogIn := !strings.HasSuffix(user.Shell, "/nologin") && !strings.HasSuffix(user.Shell, "/false"); {
+	case os.Geteuid() != 0:
+	case (host.FreeBSD || host.MacOS) && canLogIn:
+		// This su cannot be told which shell to use. The report means the same in csh.
+		login = host.Command{Argv: []string{"su", "-l", user.Name, "-c", report}}
+	case host.FreeBSD || host.MacOS:
+		login.Argv = []string{"/bin/sh", "-c", "[ ! -r /etc/profile ] || . /etc/profile; " + report}
+	case job.Host.Which("su") != "":
 		// Only su applies PAM's and login.defs's variables.
 		login = host.Command{Argv: []string{"su", "-s", o.shell(job), "-", user.Name, "-c", report}}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -61,6 +62,9 @@ func (a routesArgs) list(ctx context.Context, job *engine.Job, selector ...strin
 	} else if a.Family != "" {
 		return nil, fmt.Errorf("the family is inet or inet6, not '%s'", a.Family)
 	}
+	if host.FreeBSD || host.MacOS {
+		return netstatRoutes(ctx, job, families, selector)
+	}
 	found := value.NewList()
 	for _, family := range families {
 		listing, err := job.Host.Output(ctx, append([]string{"ip", "-o", "-f", family, "route", "show"}, selector...)...)
@@ -72,6 +76,26 @@ func (a routesArgs) list(ctx context.Context, job *engine.Job, selector ...strin
 				if described := words.describe(family); described != nil {
 					found.Append(described)
 				}
+			}
+		}
+	}
+	return found, nil
+}
+
+// netstatRoutes lists all routes, or those to some destinations. As in Salt, these are spelled as netstat does.
+func netstatRoutes(ctx context.Context, job *engine.Job, families, destinations []string) (*value.List, error) {
+	found := value.NewList()
+	for _, family := range families {
+		listing, err := job.Host.Output(ctx, "netstat", "-rn", "-f", family)
+		if err != nil {
+			return nil, err
+		}
+		_, table, _ := strings.Cut(listing, "\nDestination")
+		_, rows, _ := strings.Cut(table, "\n")
+		for row := range strings.Lines(rows) {
+			if words := strings.Fields(row); len(words) > 3 && (len(destinations) == 0 || slices.Contains(destinations, words[0])) {
+				found.Append(value.NewDict("addr_family", family, "destination", words[0], "gateway", words[1],
+					"netmask", "", "flags", words[2], "interface", words[3]))
 			}
 		}
 	}

@@ -107,7 +107,7 @@ func (n *installation) versions(db *manager.Database, name string) []string {
 	if providers := db.Providers[name]; n.ResolveCapabilities && len(db.Versions[name]) == 0 && len(providers) > 0 {
 		name = providers[0]
 	}
-	return db.Versions[name]
+	return db.Versions[db.Resolve(name)]
 }
 
 func (n *installation) met(ctx context.Context, db *manager.Database, w wish) (bool, error) {
@@ -136,7 +136,11 @@ func (n *installation) wrongHolds(db *manager.Database) []string {
 	if n.Hold == nil {
 		return nil
 	}
-	return slices.DeleteFunc(namesOf(n.wanted), func(name string) bool {
+	names := namesOf(n.wanted)
+	for i, name := range names {
+		names[i] = db.Resolve(name)
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
 		return db.Held(name) == *n.Hold || len(db.Versions[name]) == 0
 	})
 }

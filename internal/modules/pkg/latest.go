@@ -78,7 +78,7 @@ func (s *system) reached(ctx context.Context, preview *value.Dict) error {
 	var faults []error
 	for _, name := range preview.Names() {
 		next := preview.Dict(name).Text("new")
-		if !slices.ContainsFunc(db.Versions[name], func(v string) bool { return s.Compare(v, next) >= 0 }) {
+		if !slices.ContainsFunc(db.Versions[db.Resolve(name)], func(v string) bool { return s.Compare(v, next) >= 0 }) {
 			faults = append(faults, fmt.Errorf("%s did not reach version %s", name, next))
 		}
 	}

@@ -1,10 +1,20 @@
 // Package pkg is Salt's pkg module: packages, on whichever package manager the host has.
 package pkg
 
-import "github.com/pinch/pinch/internal/engine"
+import (
+	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
+)
 
 // refused lists the arguments that Salt's package managers honour wherever they are given, and Pinch does not.
-func refused() []string { return []string{"root", "diff_attr", "branch", "advisory_ids", "pkg_verify"} }
+func refused() []string {
+	names := []string{"root", "diff_attr", "branch", "advisory_ids", "pkg_verify"}
+	if host.FreeBSD {
+		names = append(names, "jail", "chroot", "dryrun", "force", "glob", "regex", "pcre", "orphan", "local", "fetchonly",
+			"all_installed", "reinstall_requires", "with_origin")
+	}
+	return names
+}
 
 func ignored() []string {
 	return []string{"skip_suggestions", "watch_flags", "split_arch", "use_context"}

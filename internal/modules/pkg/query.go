@@ -86,7 +86,7 @@ func version(ctx context.Context, job *engine.Job, args versionArgs) (any, error
 			names, wild = matching(packages, pattern), true
 		}
 		for _, name := range names {
-			found.Set(name, args.show(packages[name]))
+			found.Set(name, args.show(packages[db.Resolve(name)]))
 		}
 	}
 	if wild || found.Len() == 0 {
@@ -157,7 +157,7 @@ func latestVersion(ctx context.Context, job *engine.Job, args latestVersionArgs)
 	found := value.NewDict()
 	for _, name := range args.Names {
 		plain := s.Normalize(name)
-		installed := db.Versions[plain]
+		installed := db.Versions[db.Resolve(plain)]
 		if args.ShowInstalled {
 			installed = nil
 		}

@@ -179,19 +179,19 @@ type autoremoveArgs struct {
 	Purge bool `arg:"purge"`
 }
 
-// autoremove removes the dependencies that nothing needs any more (apt).
+// autoremove removes the dependencies that nothing needs any more (apt, and FreeBSD's pkg).
 func autoremove(ctx context.Context, job *engine.Job, args autoremoveArgs) (any, error) {
 	s, err := open(job)
 	if err != nil {
 		return nil, err
 	}
-	apt, err := s.apt()
-	if err != nil {
-		return nil, err
+	remover, ok := s.Manager.(manager.Autoremover)
+	if !ok {
+		return nil, errNotApt
 	}
 	if args.ListOnly {
-		return apt.Unneeded(ctx)
+		return remover.Unneeded(ctx)
 	}
-	moved, err := s.transact(ctx, func(*manager.Database) error { return apt.Autoremove(ctx, args.Purge) })
+	moved, err := s.transact(ctx, func(*manager.Database) error { return remover.Autoremove(ctx, args.Purge) })
 	return moved.changes(), err
 }

@@ -77,6 +77,16 @@ func (s *system) database(ctx context.Context) (*manager.Database, error) {
 	return db, nil
 }
 
+// resolve returns the package that a name stood for when the database was last read.
+func (s *system) resolve(name string) string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.db == nil {
+		return name
+	}
+	return s.db.Resolve(name)
+}
+
 func unchanged(a, b fs.FileInfo) bool {
 	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
@@ -182,10 +192,12 @@ func (s *system) newer(offer manager.Offer, installed []string) string {
 	return offer.Candidate
 }
 
+var errNotApt = errors.New("this needs apt, which is not the host's package manager")
+
 func (s *system) apt() (manager.Apt, error) {
 	apt, ok := s.Manager.(manager.Apt)
 	if !ok {
-		return apt, errors.New("this needs apt, which is not the host's package manager")
+		return apt, errNotApt
 	}
 	return apt, nil
 }

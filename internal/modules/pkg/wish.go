@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/pyre"
 	"github.com/pinch/pinch/internal/lang/value"
@@ -106,7 +107,7 @@ func (s *system) wishes(selection Selection, sources List) ([]wish, error) {
 		if selection.Normalize {
 			w.name = s.Normalize(w.name)
 		}
-		w.version = strings.TrimSpace(w.version)
+		w.name, w.version = s.resolve(w.name), strings.TrimSpace(w.version)
 	}
 	return distinct(given)
 }
@@ -147,7 +148,7 @@ func (w wish) bounds() (bounds, error) {
 		return nil, nil
 	}
 	var all bounds
-	for condition := range strings.SplitSeq(w.version, ",") {
+	for _, condition := range splitBounds(w.version) {
 		match := boundSyntax().FindStringSubmatch(condition)
 		if match == nil {
 			return nil, fmt.Errorf("the version '%s' of %s is not like 1.2-3, 1.2* or >=1.2,<2", w.version, w.name)
@@ -158,6 +159,18 @@ func (w wish) bounds() (bounds, error) {
 		all = append(all, bound{match[1], match[2]})
 	}
 	return all, nil
+}
+
+// splitBounds splits at commas. FreeBSD's epochs and casks' builds follow one too, so there only an operator starts a bound.
+func splitBounds(text string) (conditions []string) {
+	for piece := range strings.SplitSeq(text, ",") {
+		if last := len(conditions) - 1; (host.FreeBSD || host.MacOS) && last >= 0 && !strings.ContainsAny(piece, "<>=") {
+			conditions[last] += "," + piece
+		} else {
+			conditions = append(conditions, piece)
+		}
+	}
+	return conditions
 }
 
 // admits reports whether a version meets every bound.

@@ -65,6 +65,8 @@ func (g goal) steps(now condition) (steps []verb) {
 	}
 	switch {
 	case g.enable == nil || *g.enable == now.enabled:
+	case *g.enable && now.barred:
+		steps = slices.Insert(steps, 0, verbEnable)
 	case *g.enable:
 		steps = append(steps, verbEnable)
 	case !now.fixed:

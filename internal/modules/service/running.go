@@ -89,6 +89,9 @@ func (l Lifecycle) plan(ctx context.Context, job *engine.Job, action verb) (engi
 	if !now.available {
 		return h.planAbsent(action), nil
 	}
+	if action == verbStart && now.barred && (l.Enable == nil || !*l.Enable) {
+		return engine.Blocked(nil, fmt.Errorf("the service %s is disabled, so it cannot be started; add 'enable: True'", l.Name)), nil
+	}
 	goal := goal{handle: h, action: action, enable: l.Enable, delay: l.InitDelay}
 	return goal.plan(now), nil
 }

@@ -8,11 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/pinch/pinch/internal/host"
-	"github.com/pinch/pinch/internal/lang/pyre"
 )
 
 const initScripts = "/etc/init.d"
@@ -50,26 +47,6 @@ func inspectScript(ctx context.Context, runner host.Runner, u Unit, enabled bool
 	result, err := runner.Run(ctx, host.Command{Argv: statusCommand})
 	c.running = err == nil && result.Code == 0
 	return c, err
-}
-
-// hasProcess reports whether another process's command line matches a regular expression.
-func hasProcess(sig string) (bool, error) {
-	pattern, err := pyre.Compile(sig, 0)
-	if err != nil {
-		return false, fmt.Errorf("sig: %w", err)
-	}
-	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-	for _, file := range files {
-		// A process may end at any time.
-		words, err := os.ReadFile(file)
-		if err != nil || file == "/proc/"+strconv.Itoa(os.Getpid())+"/cmdline" {
-			continue
-		}
-		if match, err := pattern.Search(strings.TrimSpace(strings.ReplaceAll(string(words), "\x00", " "))); match != nil || err != nil {
-			return match != nil, err
-		}
-	}
-	return false, nil
 }
 
 func runAll(ctx context.Context, runner host.Runner, action verb, u Unit, commands ...[]string) error {

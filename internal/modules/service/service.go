@@ -1,4 +1,4 @@
-// Package service is Salt's service module, on systemd, OpenRC and System V init.
+// Package service is Salt's service module, on systemd, OpenRC, System V init, FreeBSD's rc and launchd.
 package service
 
 import (
@@ -40,16 +40,20 @@ func Module() engine.Module {
 		engine.Func("unmask", unmask),
 		engine.Func("systemctl_reload", systemctlReload),
 	}
+	refused := []string{"root"}
+	if host.FreeBSD {
+		refused = append(refused, "chroot", "config")
+	}
 	for i, function := range functions {
-		functions[i] = function.Refuses("root")
+		functions[i] = function.Refuses(refused...)
 	}
 	return engine.Module{
 		Name: "service",
 		States: []engine.StateFunction{
-			engine.State[Running]("running").Refuses("root").Ignores("timeout"),
-			engine.State[Dead]("dead").Refuses("root").Ignores("timeout"),
-			engine.State[Enabled]("enabled").Refuses("root"),
-			engine.State[Disabled]("disabled").Refuses("root"),
+			engine.State[Running]("running").Refuses(refused...).Ignores("timeout"),
+			engine.State[Dead]("dead").Refuses(refused...).Ignores("timeout"),
+			engine.State[Enabled]("enabled").Refuses(refused...),
+			engine.State[Disabled]("disabled").Refuses(refused...),
 			engine.State[Masked]("masked"),
 			engine.State[Unmasked]("unmasked"),
 		},
@@ -89,6 +93,7 @@ type condition struct {
 	changing  bool // starting or stopping
 	enabled   bool
 	fixed     bool // counts as enabled, and has nothing to disable
+	barred    bool // cannot be started until it is enabled
 	stale     bool // systemd has yet to load its files as they are now
 }
 
@@ -107,6 +112,8 @@ type Unit struct {
 	UnmaskRuntime bool `arg:"unmask_runtime"`
 	// The runlevels to enable the service in, or to disable it in (OpenRC).
 	Runlevels []string `arg:"runlevels"`
+	// The name or number of the jail that the service is in (FreeBSD).
+	Jail string `arg:"jail,off"`
 }
 
 // validate refuses a name that could stand for other services, or for a file outside the init system's folders.
@@ -126,6 +133,10 @@ func exists(path string) bool {
 // detect looks afresh each time, since an earlier state may have installed an init system.
 func detect(job *engine.Job) (initSystem, error) {
 	switch {
+	case host.FreeBSD:
+		return rcD{job.Host}, nil
+	case host.MacOS:
+		return launchd{job.Host}, nil
 	case host.RunsSystemd():
 		return systemd{host: job.Host, booted: true}, nil
 	case exists("/run/openrc/softlevel"):

@@ -6,27 +6,30 @@ import (
 	"slices"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/accounts"
 )
 
 // Module returns the shadow module.
 func Module() engine.Module {
+	const withFile = engine.Linux | engine.FreeBSD
 	functions := []engine.Function{
 		engine.Func("info", info),
-		engine.Func("list_users", listUsers),
-		engine.Func("default_hash", defaultHash),
+		engine.Func("list_users", listUsers).On(withFile),
+		engine.Func("default_hash", defaultHash).On(withFile),
 		engine.Func("gen_password", genPassword),
 		engine.Func("set_password", setPassword),
-		engine.Func("del_password", delPassword),
-		engine.Func("lock_password", lockPassword),
-		engine.Func("unlock_password", unlockPassword),
-		engine.Func("set_date", setDate),
-		engine.Func("set_mindays", setMinDays),
-		engine.Func("set_maxdays", setMaxDays),
-		engine.Func("set_warndays", setWarnDays),
-		engine.Func("set_inactdays", setInactiveDays),
-		engine.Func("set_expire", setExpire),
+		engine.Func("del_password", delPassword).On(withFile),
+		engine.Func("lock_password", lockPassword).On(withFile),
+		engine.Func("unlock_password", unlockPassword).On(withFile),
+		engine.Func("set_date", setDate).On(engine.Linux),
+		engine.Func("set_mindays", setMinDays).On(engine.Linux),
+		engine.Func("set_maxdays", setMaxDays).On(engine.Linux),
+		engine.Func("set_warndays", setWarnDays).On(engine.Linux),
+		engine.Func("set_inactdays", setInactiveDays).On(engine.Linux),
+		engine.Func("set_expire", setExpire).On(withFile),
+		engine.Func("set_change", setChange).On(engine.FreeBSD),
 	}
 	for i, function := range functions {
 		functions[i] = function.Refuses("root")
@@ -40,7 +43,15 @@ type userArgs struct {
 }
 
 // info returns a user's password hash and ageing. For an unknown user, every value is empty.
-func info(_ context.Context, _ *engine.Job, args userArgs) (*value.Dict, error) {
+// macOS shows neither.
+func info(ctx context.Context, job *engine.Job, args userArgs) (*value.Dict, error) {
+	if host.MacOS {
+		user, err := accounts.FindUser(ctx, job.Host, args.Name)
+		if user == nil {
+			return accounts.Shadow{}.Dict(), err
+		}
+		return accounts.Shadow{Name: user.Name, Hash: user.Password}.Dict(), nil
+	}
 	entry, err := accounts.ShadowOf(args.Name)
 	return entry.Dict(), err
 }
@@ -57,7 +68,9 @@ func listUsers(context.Context, *engine.Job, struct{}) ([]string, error) {
 }
 
 // defaultHash returns the hash of a user who has no password yet.
-func defaultHash(context.Context, *engine.Job, struct{}) (string, error) { return "!", nil }
+func defaultHash(context.Context, *engine.Job, struct{}) (string, error) {
+	return accounts.DefaultHash(), nil
+}
 
 type genArgs struct {
 	// Password is the text to hash.
@@ -75,7 +88,7 @@ func genPassword(_ context.Context, _ *engine.Job, args genArgs) (string, error)
 
 type passwordArgs struct {
 	userArgs
-	// Password is the hash.
+	// Password is the hash or, on macOS, the password itself.
 	Password string `arg:"password,required"`
 	// UseUsermod has no effect: the hash is always kept out of the process list.
 	UseUsermod bool `arg:"use_usermod"`
@@ -104,7 +117,8 @@ func unlockPassword(ctx context.Context, job *engine.Job, args userArgs) (engine
 type ageArgs struct {
 	userArgs
 	// Days is a number of days, or -1 for none. A date is counted from 1970, or written as YYYY-MM-DD.
-	Days string `arg:"days|date|mindays|maxdays|warndays|inactdays|expire,required"`
+	// On FreeBSD a date is in seconds.
+	Days string `arg:"days|date|mindays|maxdays|warndays|inactdays|expire|change,required"`
 }
 
 func (a ageArgs) set(ctx context.Context, job *engine.Job, age accounts.Age) (engine.Return, error) {
@@ -139,4 +153,9 @@ func setInactiveDays(ctx context.Context, job *engine.Job, args ageArgs) (engine
 // setExpire sets the date on which an account lapses.
 func setExpire(ctx context.Context, job *engine.Job, args ageArgs) (engine.Return, error) {
 	return args.set(ctx, job, accounts.Expire)
+}
+
+// setChange sets the date by which a password must be changed.
+func setChange(ctx context.Context, job *engine.Job, args ageArgs) (engine.Return, error) {
+	return args.set(ctx, job, accounts.ChangeBy)
 }

@@ -17,6 +17,8 @@ import (
 // Each platform has its own tryLock and holderOf. Their lock is an object of the kernel's,
 // so it needs no root, leaves no file, and ends with the process that holds it.
 
+const hostLock = "pinch-state-run"
+
 // errLocked is tryLock's error while another run holds the lock.
 var errLocked = errors.New("locked")
 
@@ -34,11 +36,11 @@ type holdingKey struct{}
 func lockName(job *engine.Job) string {
 	setting := job.Opts.Get("pinch_lock")
 	if name, ok := setting.(string); ok {
-		return "pinch-state-run-" + name
+		return hostLock + "-" + name
 	} else if setting == false {
 		return ""
 	}
-	return "pinch-state-run"
+	return hostLock
 }
 
 // exclusively makes a run while no other is under way on the host, and replies with its result or its fault.

@@ -20,8 +20,8 @@ func Module() engine.Module {
 	return engine.Module{Name: "status", Functions: []engine.Function{
 		engine.Func("time", now),
 		engine.Func("nproc", processors),
-		engine.Func("uptime", uptime).On(engine.Linux),
-		engine.Func("loadavg", loadAverage).On(engine.Linux),
+		engine.Func("uptime", uptime).On(engine.Unix),
+		engine.Func("loadavg", loadAverage).On(engine.Unix),
 		engine.Func("meminfo", memory).On(engine.Linux),
 		engine.Func("cpuinfo", processor).On(engine.Linux),
 		engine.Func("version", kernelVersion).On(engine.Linux),
@@ -59,8 +59,8 @@ func scanProc(name string, numbers ...any) error {
 
 // uptime returns when the host started, how long ago that was, and how many sessions are logged in.
 func uptime(ctx context.Context, job *engine.Job, _ struct{}) (*value.Dict, error) {
-	var exact float64
-	if err := scanProc("uptime", &exact); err != nil {
+	exact, err := secondsUp(ctx, job)
+	if err != nil {
 		return nil, err
 	}
 	up := time.Duration(exact) * time.Second
@@ -74,9 +74,9 @@ func uptime(ctx context.Context, job *engine.Job, _ struct{}) (*value.Dict, erro
 }
 
 // loadAverage returns the load over the last 1, 5 and 15 minutes.
-func loadAverage(context.Context, *engine.Job, struct{}) (*value.Dict, error) {
+func loadAverage(ctx context.Context, job *engine.Job, _ struct{}) (*value.Dict, error) {
 	var one, five, fifteen float64
-	err := scanProc("loadavg", &one, &five, &fifteen)
+	err := scanLoad(ctx, job, &one, &five, &fifteen)
 	return value.NewDict("1-min", one, "5-min", five, "15-min", fifteen), err
 }
 

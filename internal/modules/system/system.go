@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 )
 
 // Module returns the system functions.
@@ -41,6 +42,9 @@ func reboot(ctx context.Context, job *engine.Job, w when) (string, error) {
 
 // shutdown turns the host off.
 func shutdown(ctx context.Context, job *engine.Job, w when) (string, error) {
+	if host.FreeBSD {
+		return w.run(ctx, job, "-p", "poweroff") // there -h leaves the power on
+	}
 	return w.run(ctx, job, "-h", "poweroff")
 }
 

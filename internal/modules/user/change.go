@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/modules/internal/accounts"
 )
 
@@ -24,7 +25,7 @@ type Account struct {
 	Shell string `arg:"shell,off"`
 	// Unique, when False, allows a new user a uid that another has.
 	Unique bool `arg:"unique" default:"true"`
-	// System takes a new user's number from the system range.
+	// System takes a new user's number from the system range (Linux).
 	System bool `arg:"system"`
 	Gecos
 	// CreateHome creates the home folder if it is missing.
@@ -33,6 +34,15 @@ type Account struct {
 	NoLogInit bool `arg:"nologinit"`
 	// UserGroup says whether the primary group is one of the user's own name. By default the host decides.
 	UserGroup *bool `arg:"usergroup"`
+	// LoginClass is the user's class in login.conf (FreeBSD).
+	LoginClass string `arg:"loginclass,off"`
+}
+
+func (a Account) class() string {
+	if host.FreeBSD {
+		return a.LoginClass
+	}
+	return ""
 }
 
 // create adds the user, without the supplementary groups.
@@ -45,7 +55,7 @@ func (a Account) create(ctx context.Context, job *engine.Job) error {
 		a.GID = a.Name
 	}
 	return accounts.On(job.Host).AddUser(ctx, accounts.NewUser{
-		Entry:    accounts.Entry{Name: a.Name, UID: a.UID, Group: a.GID, Home: a.Home, Shell: a.Shell, Gecos: gecos},
+		Entry:    accounts.Entry{Name: a.Name, UID: a.UID, Group: a.GID, Home: a.Home, Shell: a.Shell, Gecos: gecos, Class: a.class()},
 		OwnGroup: a.UserGroup, CreateHome: a.CreateHome, System: a.System, NonUnique: !a.Unique, NoLogs: a.NoLogInit,
 	})
 }
@@ -123,6 +133,23 @@ type shellArgs struct {
 // chshell changes a user's login shell.
 func chshell(ctx context.Context, job *engine.Job, args shellArgs) (engine.Return, error) {
 	return args.change(ctx, job, accounts.Entry{Shell: args.Shell}, false)
+}
+
+type classArgs struct {
+	nameArgs
+	// LoginClass is the new class.
+	LoginClass string `arg:"loginclass,required"`
+}
+
+// chloginclass changes a user's class in login.conf.
+func chloginclass(ctx context.Context, job *engine.Job, args classArgs) (engine.Return, error) {
+	return args.change(ctx, job, accounts.Entry{Class: args.LoginClass}, false)
+}
+
+// getLoginclass returns a user's class in login.conf.
+func getLoginclass(_ context.Context, _ *engine.Job, args nameArgs) (string, error) {
+	entry, err := accounts.ShadowOf(args.Name)
+	return entry.Class, err
 }
 
 type homeArgs struct {

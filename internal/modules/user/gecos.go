@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/modules/internal/accounts"
 )
 
 const gecosWidth = 5
 
 // Gecos describes the person behind an account. A field that is not given is left as it is.
+// macOS keeps only the full name.
 type Gecos struct {
 	// FullName is the person's name.
 	FullName *string `arg:"fullname"`
@@ -26,12 +28,21 @@ type Gecos struct {
 }
 
 func splitGecos(text string) (fields [gecosWidth]string) {
+	if host.MacOS {
+		return [gecosWidth]string{text}
+	}
 	copy(fields[:], strings.SplitN(text, ",", gecosWidth))
 	return fields
 }
 
 // over returns the text that results from setting the given fields, or nil if that changes none.
 func (g Gecos) over(old string) (*string, error) {
+	if host.MacOS {
+		if g.FullName == nil || *g.FullName == old {
+			return nil, nil
+		}
+		return g.FullName, accounts.CheckFields(*g.FullName)
+	}
 	fields := splitGecos(old)
 	for i, field := range [gecosWidth]*string{g.FullName, g.RoomNumber, g.WorkPhone, g.HomePhone, g.Other} {
 		if field == nil {

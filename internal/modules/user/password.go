@@ -2,10 +2,12 @@ package user
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/accounts"
 )
@@ -16,6 +18,7 @@ const redacted = "XXX-REDACTED-XXX"
 // Credentials holds a user's password and its ageing.
 type Credentials struct {
 	// Password is the password's hash or, with hash_password, the password itself.
+	// On macOS it is always the password itself, and is set only for a user who has none.
 	Password string `arg:"password,off"`
 	// HashPassword hashes the password on the host.
 	HashPassword bool `arg:"hash_password"`
@@ -35,7 +38,7 @@ type Credentials struct {
 	InactDays *int `arg:"inactdays"`
 	// WarnDays is the days of warning before the password lapses.
 	WarnDays *int `arg:"warndays"`
-	// Expire is the day on which the account lapses, counted from 1970, or -1 for never.
+	// Expire is the day on which the account lapses, counted from 1970, or -1 for never. On FreeBSD it is in seconds.
 	Expire int `arg:"expire"`
 }
 
@@ -67,7 +70,38 @@ func (c Credentials) given() bool {
 	return c.Password != "" || c.EmptyPassword || c.PasswordLock != nil || len(c.ages()) > 0
 }
 
-func (c Credentials) plan(steps *accounts.Steps, job *engine.Job, name string) error {
+// validate fails for what the host's accounts cannot hold.
+func (c Credentials) validate() error {
+	for _, want := range c.ages() {
+		if err := want.age.Check(); err != nil {
+			return fmt.Errorf("%s: %w", want.argument, err)
+		}
+	}
+	switch {
+	case host.MacOS && (c.EmptyPassword || c.PasswordLock != nil && *c.PasswordLock):
+		return accounts.ErrMacPassword
+	case !host.MacOS && !c.HashPassword && accounts.CheckFields(c.Password) != nil:
+		return errors.New("the password must be a hash, without a colon or a line break; see hash_password")
+	}
+	return nil
+}
+
+// planOnMac leaves a password that is set. Trying it would count as a failed login, and replacing it cuts off the keychain.
+func (c Credentials) planOnMac(ctx context.Context, steps *accounts.Steps, job *engine.Job, name string) error {
+	if c.Password == "" {
+		return nil
+	}
+	set, err := accounts.HasMacPassword(ctx, job.Host, name)
+	if !set {
+		steps.Add("password", func(ctx context.Context) error { return accounts.SetHash(ctx, job.Host, name, c.Password) })
+	}
+	return err
+}
+
+func (c Credentials) plan(ctx context.Context, steps *accounts.Steps, job *engine.Job, name string) error {
+	if host.MacOS {
+		return c.planOnMac(ctx, steps, job, name)
+	}
 	if !c.given() {
 		return nil
 	}
@@ -80,7 +114,7 @@ func (c Credentials) plan(steps *accounts.Steps, job *engine.Job, name string) e
 		return err
 	}
 	lock := c.PasswordLock != nil && *c.PasswordLock
-	replaced := entry.Hash != hash && (!lock || entry.Hash != "!"+hash)
+	replaced := entry.Hash != hash && (!lock || entry.Hash != accounts.LockMark()+hash)
 	switch {
 	case replaced && hash == "":
 		steps.Add("empty password", func(ctx context.Context) error { return accounts.EmptyPassword(ctx, job.Host, name) })
@@ -101,7 +135,7 @@ func (c Credentials) plan(steps *accounts.Steps, job *engine.Job, name string) e
 }
 
 func (c Credentials) wantedHash(entry accounts.Shadow) (string, error) {
-	unset := entry.Hash == "!" || entry.Hash == "!!" // Red Hat writes two
+	unset := entry.Hash == accounts.DefaultHash() || entry.Hash == "!!" // Red Hat writes two
 	switch {
 	case c.EmptyPassword:
 		return "", nil

@@ -21,9 +21,9 @@ type Present struct {
 	OptionalGroups []string `arg:"optional_groups,csv"`
 	// RemoveGroups takes the user out of the groups that are not listed, if any are.
 	RemoveGroups bool `arg:"remove_groups" default:"true"`
-	// AllowUIDChange lets an existing user's uid change. Only files in the home folder follow.
+	// AllowUIDChange lets an existing user's uid change. Only files in the home folder follow, and only on Linux.
 	AllowUIDChange bool `arg:"allow_uid_change"`
-	// AllowGIDChange lets an existing user's primary group change. Only files in the home folder follow.
+	// AllowGIDChange lets an existing user's primary group change. Only files in the home folder follow, and only on Linux.
 	AllowGIDChange bool `arg:"allow_gid_change"`
 	Credentials
 }
@@ -67,8 +67,8 @@ func (s Present) validate() error {
 	if _, err := strconv.ParseUint(s.UID, 10, 32); err != nil && s.UID != "" {
 		return fmt.Errorf("the uid must be a number, not '%s'", s.UID)
 	}
-	if !s.HashPassword && accounts.CheckFields(s.Password) != nil {
-		return errors.New("the password must be a hash, without a colon or a line break; see hash_password")
+	if err := s.Credentials.validate(); err != nil {
+		return err
 	}
 	_, err := s.over("")
 	return errors.Join(err, accounts.CheckFields(s.Name, s.GID, s.Home, s.Shell))
@@ -91,7 +91,7 @@ func (s Present) add(ctx context.Context, job *engine.Job) (engine.Outcome, erro
 	}
 	var steps accounts.Steps
 	s.EnforcePassword = true
-	failure = errors.Join(failure, s.plan(&steps, job, s.Name))
+	failure = errors.Join(failure, s.plan(ctx, &steps, job, s.Name))
 	failure = errors.Join(failure, steps.Take(ctx))
 	changes, err := info(ctx, job, s.nameArgs)
 	if !s.CreateHome {
@@ -129,17 +129,25 @@ func (s Present) update(ctx context.Context, job *engine.Job, steps accounts.Ste
 // snapshot returns all that the state may change.
 func (s Present) snapshot(ctx context.Context, job *engine.Job) (*value.Dict, error) {
 	all, err := info(ctx, job, s.nameArgs)
-	if err != nil || !s.given() {
+	if err != nil || !s.given() && s.class() == "" {
+		return all, err
+	}
+	if host.MacOS {
+		set, err := accounts.HasMacPassword(ctx, job.Host, s.Name)
+		all.Set("passwd", set)
 		return all, err
 	}
 	entry, err := accounts.ShadowOf(s.Name)
+	if host.FreeBSD {
+		all.Set("loginclass", entry.Class)
+	}
 	all.Update(entry.Dict())
 	return all, err
 }
 
 func (s Present) steps(ctx context.Context, job *engine.Job, user host.User) (accounts.Steps, error) {
 	var steps accounts.Steps
-	if err := s.plan(&steps, job, s.Name); err != nil {
+	if err := s.plan(ctx, &steps, job, s.Name); err != nil {
 		return nil, err
 	}
 	primary, err := s.planEntry(ctx, &steps, job, user)

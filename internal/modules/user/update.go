@@ -52,6 +52,13 @@ func (s Present) planEntry(ctx context.Context, steps *accounts.Steps, job *engi
 	if s.Shell != "" && s.Shell != user.Shell {
 		change("shell "+s.Shell, accounts.Entry{Shell: s.Shell})
 	}
+	if s.class() != "" {
+		if entry, err := accounts.ShadowOf(s.Name); err != nil {
+			return 0, err
+		} else if entry.Class != s.class() {
+			change("loginclass "+s.class(), accounts.Entry{Class: s.class()})
+		}
+	}
 	gecos, err := s.over(user.Gecos)
 	if gecos != nil {
 		change(fmt.Sprintf("description '%s'", *gecos), accounts.Entry{Gecos: gecos})
@@ -64,20 +71,7 @@ func (s Present) planHome(steps *accounts.Steps, job *engine.Job, user host.User
 	if _, err := os.Stat(home); !s.CreateHome || !filepath.IsAbs(home) || !errors.Is(err, fs.ErrNotExist) {
 		return
 	}
-	steps.Add("new folder "+home, func(ctx context.Context) error {
-		owner, err := job.Host.User(ctx, s.Name)
-		if err != nil {
-			return err
-		}
-		home = filepath.Clean(home)
-		if err := os.MkdirAll(filepath.Dir(home), 0o755); err != nil {
-			return err
-		}
-		if err := os.Mkdir(home, 0o755); err != nil {
-			return err
-		}
-		return os.Lchown(home, int(owner.UID), int(owner.GID))
-	})
+	steps.Add("new folder "+home, func(ctx context.Context) error { return accounts.MakeHome(ctx, job.Host, s.Name, home) })
 }
 
 // planGroups plans the supplementary groups. It compares by number, since a group can have two names.
@@ -105,7 +99,7 @@ func (s Present) planGroups(ctx context.Context, steps *accounts.Steps, job *eng
 	current = slices.DeleteFunc(current, func(g host.Group) bool { return g.GID == user.GID })
 
 	// A directory's groups cannot be left from here, and a group of the user's own name is no reason to act.
-	local, err := host.LocalGroupsOf(s.Name)
+	local, err := job.Host.DirectGroupsOf(ctx, s.Name)
 	local = slices.DeleteFunc(local, func(g host.Group) bool { return g.GID == primary || g.Name == s.Name })
 	names := namesNotIn(wanted, current)
 	if len(names) == 0 && (!exact || len(namesNotIn(local, wanted)) == 0) {

@@ -20,7 +20,7 @@ func Module() engine.Module {
 		engine.Func("list_users", listUsers),
 		engine.Func("list_groups", listGroups),
 		engine.Func("primary_group", primaryGroup),
-		engine.Func("add", add).Ignores("loginclass"),
+		engine.Func("add", add),
 		engine.Func("delete", remove),
 		engine.Func("rename", rename),
 		engine.Func("chuid", chuid),
@@ -29,17 +29,19 @@ func Module() engine.Module {
 		engine.Func("chhome", chhome),
 		engine.Func("chgroups", chgroups),
 		engine.Func("chfullname", chfullname),
-		engine.Func("chroomnumber", chroomnumber),
-		engine.Func("chworkphone", chworkphone),
-		engine.Func("chhomephone", chhomephone),
-		engine.Func("chother", chother),
+		engine.Func("chroomnumber", chroomnumber).On(engine.Linux | engine.FreeBSD),
+		engine.Func("chworkphone", chworkphone).On(engine.Linux | engine.FreeBSD),
+		engine.Func("chhomephone", chhomephone).On(engine.Linux | engine.FreeBSD),
+		engine.Func("chother", chother).On(engine.Linux | engine.FreeBSD),
+		engine.Func("chloginclass", chloginclass).On(engine.FreeBSD),
+		engine.Func("get_loginclass", getLoginclass).On(engine.FreeBSD),
 	}
 	for i, function := range functions {
 		functions[i] = function.Refuses("root", "local")
 	}
 	return engine.Module{Name: "user", Functions: functions, States: []engine.StateFunction{
 		engine.State[Present]("present").Refuses("local").
-			Ignores("loginclass", "win_homedrive", "win_profile", "win_logonscript", "win_description"),
+			Ignores("win_homedrive", "win_profile", "win_logonscript", "win_description"),
 		engine.State[Absent]("absent").Refuses("local"),
 	}}
 }

@@ -17,6 +17,7 @@ type Entry struct {
 	Group       string // the primary group's name or number
 	Home, Shell string
 	Gecos       *string
+	Class       string // FreeBSD's login class
 }
 
 // NewUser is a user to create.
@@ -35,7 +36,7 @@ type NewGroup struct {
 // Tools is one family of programs that change accounts. Names reach them as operands, never as options.
 type Tools interface {
 	AddUser(ctx context.Context, user NewUser) error
-	// ChangeUser sets the fields that are not empty. Files in the home follow a new UID or group.
+	// ChangeUser sets the fields that are not empty. On Linux, files in the home follow a new UID or group.
 	ChangeUser(ctx context.Context, name string, to Entry, moveHome bool) error
 	DeleteUser(ctx context.Context, name string, purge, force bool) error
 	// SetGroups sets a user's supplementary groups or, with keep, adds to them.
@@ -51,9 +52,14 @@ type Tools interface {
 	RemoveMember(ctx context.Context, name, member string) error
 }
 
-// On returns a host's tools: BusyBox's if it has no others.
+// On returns a host's tools: on Linux, BusyBox's if it has no others.
 func On(runner host.Runner) Tools {
-	if runner.Which("useradd") == "" && runner.Which("busybox") != "" {
+	switch {
+	case host.FreeBSD:
+		return pw{runner}
+	case host.MacOS:
+		return openDirectory{runner}
+	case runner.Which("useradd") == "" && runner.Which("busybox") != "":
 		return busyBox{programs{runner}}
 	}
 	return shadowUtils{programs{runner}}
@@ -96,7 +102,7 @@ func (e Entry) check() error {
 	if e.Gecos != nil {
 		e.Name += *e.Gecos
 	}
-	return CheckFields(e.Name, e.UID, e.Group, e.Home, e.Shell)
+	return CheckFields(e.Name, e.UID, e.Group, e.Home, e.Shell, e.Class)
 }
 
 // FindUser looks a user up by name alone, and returns nil if there is none.

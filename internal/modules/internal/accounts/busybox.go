@@ -3,11 +3,9 @@ package accounts
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -83,18 +81,7 @@ func (b busyBox) DeleteUser(ctx context.Context, name string, purge, _ bool) err
 }
 
 func (b busyBox) SetGroups(ctx context.Context, name string, groups []string, keep bool) error {
-	current, err := host.LocalGroupsOf(name)
-	for _, group := range groups {
-		if !slices.ContainsFunc(current, func(g host.Group) bool { return g.Name == group }) {
-			err = errors.Join(err, b.AddMember(ctx, group, name))
-		}
-	}
-	for _, group := range current {
-		if !keep && !slices.Contains(groups, group.Name) {
-			err = errors.Join(err, b.RemoveMember(ctx, group.Name, name))
-		}
-	}
-	return err
+	return joinAndLeave(ctx, b.Runner, b, name, groups, keep)
 }
 
 func (busyBox) SetAge(_ context.Context, name string, age Age, days string) error {

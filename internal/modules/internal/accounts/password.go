@@ -29,21 +29,56 @@ const (
 	WarnDays
 	InactiveDays
 	Expire
+	ChangeBy // FreeBSD's alone. There it and Expire are in seconds, and the others are missing.
 	ageCount
 )
+
+// Check fails for an age that the host's accounts do not have.
+func (a Age) Check() error {
+	switch {
+	case host.MacOS:
+		return ErrMacPassword
+	case host.FreeBSD && a < Expire:
+		return errNoAgeing
+	}
+	return nil
+}
+
+// LockMark returns what a locked password's hash starts with.
+func LockMark() string {
+	if host.FreeBSD {
+		return "*LOCKED*"
+	}
+	return "!"
+}
+
+// DefaultHash returns the hash of a user who has no password yet.
+func DefaultHash() string {
+	if host.FreeBSD {
+		return "*"
+	}
+	return "!"
+}
 
 // Shadow is an entry of the shadow file.
 type Shadow struct {
 	Name, Hash string
 	Ages       [ageCount]int // -1 where unset
+	Class      string        // FreeBSD's login class
 }
 
 // Locked reports whether the password is switched off.
-func (s Shadow) Locked() bool { return strings.HasPrefix(s.Hash, "!") }
+func (s Shadow) Locked() bool { return strings.HasPrefix(s.Hash, LockMark()) }
 
 // Dict returns the entry as shadow.info does.
 func (s Shadow) Dict() *value.Dict {
 	info := value.NewDict("name", s.Name, "passwd", s.Hash)
+	if host.FreeBSD || host.MacOS {
+		if host.FreeBSD && s.Name != "" {
+			info.Update(value.NewDict("change", max(s.Ages[ChangeBy], 0), "expire", max(s.Ages[Expire], 0)))
+		}
+		return info
+	}
 	for age, key := range []string{"lstchg", "min", "max", "warn", "inact", "expire"} {
 		if info.Set(key, s.Ages[age]); s.Name == "" {
 			info.Set(key, "")
@@ -54,6 +89,9 @@ func (s Shadow) Dict() *value.Dict {
 
 // Shadows returns the entries of the shadow file.
 func Shadows() ([]Shadow, error) {
+	if host.FreeBSD {
+		return masterPasswd()
+	}
 	data, err := os.ReadFile(shadowFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -65,7 +103,7 @@ func Shadows() ([]Shadow, error) {
 			continue
 		}
 		entry := Shadow{Name: fields[0], Hash: fields[1]}
-		for age := range ageCount {
+		for age := range Expire + 1 {
 			if entry.Ages[age], err = strconv.Atoi(fields[firstAge+age]); err != nil {
 				entry.Ages[age] = -1
 			}
@@ -86,10 +124,16 @@ func ShadowOf(name string) (Shadow, error) {
 	return Shadow{}, err
 }
 
-// SetHash sets a user's password hash, which no process list shows.
+// SetHash sets a user's password hash, which no process list shows. macOS takes the password itself.
 func SetHash(ctx context.Context, runner host.Runner, name, hash string) error {
+	if host.MacOS {
+		return openDirectory{runner}.setPassword(ctx, name, hash)
+	}
 	if err := CheckFields(name, hash); err != nil {
 		return err
+	}
+	if host.FreeBSD {
+		return pw{runner}.setHash(ctx, name, hash)
 	}
 	_, err := runner.Check(ctx, host.Command{Argv: []string{"chpasswd", "-e"}, Stdin: strings.NewReader(name + ":" + hash + "\n")})
 	return err
@@ -97,15 +141,21 @@ func SetHash(ctx context.Context, runner host.Runner, name, hash string) error {
 
 // EmptyPassword lets a user log in without a password.
 func EmptyPassword(ctx context.Context, runner host.Runner, name string) error {
+	if host.FreeBSD {
+		return pw{runner}.setHash(ctx, name, "")
+	}
 	return programs{runner}.run(ctx, "passwd", options{"-d"}, name)
 }
 
 // SetLock switches a user's password off, or on again.
 func SetLock(ctx context.Context, runner host.Runner, name string, locked bool) error {
-	if entry, err := ShadowOf(name); err != nil || entry.Name != "" && entry.Locked() == locked {
+	switch entry, err := ShadowOf(name); {
+	case err != nil || entry.Name != "" && entry.Locked() == locked:
 		return err
-	} else if entry.Hash == "!" {
+	case entry.Hash == LockMark():
 		return errors.New("unlocking would leave the account without a password; set one first")
+	case host.FreeBSD:
+		return pw{runner}.setLock(ctx, name, entry, locked)
 	}
 	return programs{runner}.run(ctx, "passwd", options{}.flag("-l", locked).flag("-u", !locked), name)
 }

@@ -56,13 +56,25 @@ func TestLockedNames(t *testing.T) {
 }
 
 func TestAPKOrder(t *testing.T) {
-	rising := strings.Fields("0.9 1 1.0_alpha 1.0_alpha2 1.0_beta 1.0_pre1 1.0_rc1 1.0_rc10 1.0 1.0-r0 1.0-r2 1.0-r10 1.0~abc " +
+	checkOrder(t, apk{}, "0.9 1 1.0_alpha 1.0_alpha2 1.0_beta 1.0_pre1 1.0_rc1 1.0_rc10 1.0 1.0-r0 1.0-r2 1.0-r10 1.0~abc "+
 		"1.0_git2 1.0_p1 1.0_p1-r1 1.0a 1.0b 1.0.0 1.01 1.1 1.9 1.10 10")
+}
+
+func checkOrder(t *testing.T, m Manager, versions string) {
+	rising := strings.Fields(versions)
 	for i, a := range rising {
 		for j, b := range rising {
-			if got := (apk{}).Compare(a, b); got != cmp.Compare(i, j) {
+			if got := m.Compare(a, b); got != cmp.Compare(i, j) {
 				t.Errorf("%s against %s: got %d", a, b, got)
 			}
 		}
 	}
+}
+
+func TestPortOrder(t *testing.T) {
+	checkOrder(t, pkgng{}, "a 0.9 1.pl1 1.alpha1 1beta1 1.b2 1.pre1 1rc1 1.snap1 1 1_1 1_10 1+1 1.0a 1.0a0 1.0b2 1.1 1.9 1.10 1a 1p2 10 0.1,1 0.1_1,1 0,2")
+}
+
+func TestKegOrder(t *testing.T) {
+	checkOrder(t, brew{}, "0.9 1.0alpha1 1.0b2 1.0pre1 1.0-rc1 1.0rc10 1.0 1.0_1 1.0_10 1.0a 1.0c 1.0p1 1.0p2 1.0.1 1.9 1.10 1.10,7 10 HEAD-1a2b")
 }

@@ -1,7 +1,8 @@
-// Package manager drives the package managers of Linux distributions behind one interface.
+// Package manager drives the package managers of Linux distributions, FreeBSD and macOS behind one interface.
 package manager
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -47,6 +48,14 @@ type Manager interface {
 	Describe(ctx context.Context, name string) (map[string]string, error)
 }
 
+// Autoremover is a Manager that knows which packages were installed only as dependencies.
+type Autoremover interface {
+	// Unneeded lists those that nothing needs any more.
+	Unneeded(ctx context.Context) ([]string, error)
+	// Autoremove removes them.
+	Autoremove(ctx context.Context, purge bool) error
+}
+
 // Host is what a manager needs to know of its host.
 type Host struct {
 	Runner host.Runner
@@ -69,12 +78,18 @@ func For(family string, h Host) (Manager, error) {
 	case "Alpine":
 		return apk{plain{h}}, nil
 	}
+	switch {
+	case host.FreeBSD:
+		return pkgng{plain{h}}, nil
+	case host.MacOS:
+		return brew{plain{h}}, nil
+	}
 	return nil, fmt.Errorf("no package manager is known for the os_family '%s'", family)
 }
 
 // Database is what is installed. It is shared, and read-only.
 type Database struct {
-	// Versions has each installed package's versions. Only rpm can have several.
+	// Versions has each installed package's versions. Only rpm and Homebrew can have several.
 	Versions map[string][]string
 	// Leftover has the versions of removed packages whose configuration remains.
 	Leftover map[string][]string
@@ -84,7 +99,12 @@ type Database struct {
 	Providers map[string][]string
 	// Selections has what is wanted of a package: "hold", or another of dpkg's words.
 	Selections map[string]string
+	// Aliases has the installed package that each of FreeBSD's origins stands for.
+	Aliases map[string]string
 }
+
+// Resolve returns the installed package that a name stands for, or else the name.
+func (d *Database) Resolve(name string) string { return cmp.Or(d.Aliases[name], name) }
 
 func newDatabase() *Database {
 	return &Database{

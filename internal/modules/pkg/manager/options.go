@@ -49,6 +49,10 @@ type Options struct {
 	ResolveCapabilities bool `arg:"resolve_capabilities"`
 	// Environment variables for the package manager: a mapping, or a list of them.
 	Env Env `arg:"env"`
+	// Taps to add first (Homebrew).
+	Taps []string `arg:"taps"`
+	// More options for brew, such as --cask (Homebrew).
+	BrewOptions []string `arg:"options"`
 }
 
 // UpgradeOptions says how the system is upgraded.

@@ -13,7 +13,7 @@ import (
 	"github.com/pinch/pinch/internal/lang/lazy"
 )
 
-// plain is what pacman and apk share: one architecture, and no holds.
+// plain is what the simpler managers share: one architecture and, unless they say otherwise, no holds.
 type plain struct{ Host }
 
 // Normalize implements Manager.

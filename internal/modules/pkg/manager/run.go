@@ -16,9 +16,9 @@ import (
 // LockPatience is how long a command waits for another program's lock.
 const LockPatience = 15 * time.Minute
 
-// lockRefusal matches how apt, dpkg, zypper, pacman and apk say that they are locked out. dnf and yum wait by themselves.
+// lockRefusal matches how apt, dpkg, zypper, pacman, apk and pkg say that they are locked out. dnf and yum wait by themselves.
 var lockRefusal = lazy.Regexp(`(?m)^(E: Could not get lock|dpkg: error: .* locked by|System management is locked|` +
-	`error: .*\(unable to lock database\)|ERROR: Unable to lock database: (Resource )?temporar)`)
+	`error: .*\(unable to lock database\)|ERROR: Unable to lock database: (Resource )?temporar|pkg(-static)?: Cannot get an? [a-z ]+ lock on a database)`)
 
 // CheckWord refuses a name or version that a package manager would read as an instruction.
 // Besides options there are zypper's and apk's leading marks, apt's patterns, and apt's trailing minus, which removes.
@@ -97,6 +97,14 @@ func unless(err error, statuses ...int) error {
 // unlessSilent drops the error of a command that failed without giving a reason.
 func unlessSilent(err error) error {
 	if exit, ok := errors.AsType[*host.ExitError](err); ok && !strings.Contains(exit.Stderr, "error") {
+		return nil
+	}
+	return err
+}
+
+// unlessWordless drops the error of a command that exited with nothing on standard error.
+func unlessWordless(err error) error {
+	if exit, ok := errors.AsType[*host.ExitError](err); ok && exit.Code > 0 && exit.Stderr == "" {
 		return nil
 	}
 	return err
