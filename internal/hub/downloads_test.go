@@ -2,6 +2,8 @@ package hub
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"io"
 	"log/slog"
@@ -15,6 +17,7 @@ import (
 	"time"
 
 	"github.com/pinch/pinch/internal/control/agents"
+	"github.com/pinch/pinch/internal/wire/dial"
 )
 
 // stalledClient reads nothing, so a write to it lasts until its deadline.
@@ -76,4 +79,20 @@ func TestSlowStrangersHoldUpNobodyElse(t *testing.T) {
 			t.Errorf("%d addresses are remembered", len(d.byNetwork))
 		}
 	})
+}
+
+func TestOnlyAnAcceptedKeyDownloadsAsEnrolled(t *testing.T) {
+	h := start(t)
+	accepted, pending := stranger(t, h), stranger(t, h)
+	must(t, knock(t, accepted, "web", issue(t, h, "web").Secret))
+	wantError(t, knock(t, pending, "db", ""), "waiting")
+	for _, client := range []*dial.Client{accepted, pending, stranger(t, h)} {
+		shown := client.HTTP.Transport.(*http.Transport).TLSClientConfig.Certificates[0].Leaf
+		if got := h.showsAcceptedKey(&http.Request{TLS: &tls.ConnectionState{PeerCertificates: []*x509.Certificate{shown}}}); got != (client == accepted) {
+			t.Errorf("got %t for the key %s", got, dial.Fingerprint(shown))
+		}
+	}
+	if h.showsAcceptedKey(&http.Request{TLS: &tls.ConnectionState{}}) {
+		t.Error("no key passed for an accepted one")
+	}
 }

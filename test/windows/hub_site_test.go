@@ -8,11 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/pinch/pinch/internal/control/agents"
 	"github.com/pinch/pinch/internal/control/config"
 	"github.com/pinch/pinch/internal/control/hubclient"
 	"github.com/pinch/pinch/internal/lang/shell"
@@ -35,11 +33,7 @@ func newHubSite(t *testing.T) *hubSite {
 	s.pinch(t, 0, "init")
 	must(t, os.Remove(s.file("etc/salt/roster")))
 	s.write(t, "srv/salt/first.sls", "greeting: {test.configurable_test_state: [comment: '{{ grains.role }} on {{ grains.kernel }}']}")
-	if !strings.Contains(s.pinch(t, 0, "version"), "windows/amd64") {
-		s.write(t, "etc/salt/master.d/agents.conf", "agent_repo: "+s.dir)
-		must(t, agents.Pack(testbed.Agent(t, "windows-amd64"), s.file("windows-amd64.gz")))
-		must(t, agents.WriteIndex(s.dir))
-	}
+	s.write(t, "etc/salt/master.d/agents.conf", "agent_repo: "+agentRepo(t))
 	hub := s.command(t, "hub", "--listen", "127.0.0.1:0", "--api-listen", "127.0.0.1:0", "--log-file", "hub.log")
 	must(t, hub.Start())
 	t.Cleanup(func() { _, _ = hub.Process.Kill(), hub.Wait() })

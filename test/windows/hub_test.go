@@ -42,7 +42,7 @@ func TestHubEnrolment(t *testing.T) {
 	}{
 		{"installers that must not install", s.refusesToInstall},
 		{"from the ISO", s.enrolsFromISO},
-		{"a stop and a start", s.restarts},
+		{"a stop, a failure and a start", s.restarts},
 		{"another version, and an upgrade", s.upgrades},
 		{"user data, through a proxy", s.enrolsAgainByDownload},
 		{"removal from the hub", s.isRemoved},
@@ -90,6 +90,9 @@ func (s *hubSite) refusesToInstall(t *testing.T) {
 
 func (s *hubSite) unpackISO(t *testing.T, flags ...string) (dir string) {
 	s.pinch(t, 0, append([]string{"enroll", "iso", "--hub", s.url, "--id", "win", "--output", "win.iso"}, flags...)...)
+	if size := len(s.read(t, s.file("win.iso"))); size%2048 != 0 {
+		t.Errorf("the image has %d bytes, which are not whole sectors", size)
+	}
 	dir = t.TempDir()
 	// Windows reads the Joliet names.
 	s.ends(t, exec.Command("bsdtar", "--options", "!rockridge", "-xf", s.file("win.iso"), "-C", dir), 0)
@@ -129,7 +132,14 @@ func (s *hubSite) restarts(t *testing.T) {
 	before := s.connection(t, "win", hubclient.Presence{})
 	s.Cmd(t, "net stop pinch-agent")
 	s.await(t, "a clean stop", func() bool { return strings.HasSuffix(s.read(t, s.Path(agentLog)), " stopped\n") })
-	s.await(t, "the service to start", func() bool { return s.Command("net", "start", "pinch-agent").Run() == nil })
+	stored := s.read(t, s.Path(agentStored))
+	must(t, os.WriteFile(s.Path(agentStored), []byte("{"), 0o600))
+	s.await(t, "a failure to be logged", func() bool {
+		_ = s.Command("net", "start", "pinch-agent").Run() // it may see the service running, or already ended
+		return strings.Contains(s.read(t, s.Path(agentLog)), "failed: reading "+agentStored)
+	})
+	must(t, os.WriteFile(s.Path(agentStored), []byte(stored), 0o600))
+	s.await(t, "the service to start", func() bool { return s.Command(agentProgram, "--service", "resume").Run() == nil })
 	s.connection(t, "win", before)
 	contains(t, s.read(t, s.Path(agentLog)), "connected to "+s.url)
 }

@@ -50,13 +50,14 @@ func linuxInit() initSystem {
 }
 
 // freeBSDInit spells the service with an underscore, since rc.subr makes variables of its name.
+// Without -a, pkill would spare the supervisor as its own ancestor.
 func freeBSDInit() initSystem {
 	return initSystem{
 		files: layout{program: "/usr/local/sbin/pinch-agent", dir: "/usr/local/etc/pinch-agent"},
 		file:  "/usr/local/etc/rc.d/pinch_agent", content: freeBSDScript, mode: 0o755,
 		active: "service pinch_agent onestatus", enable: []string{"sysrc pinch_agent_enable=YES"},
 		launch: "service pinch_agent start", relaunch: "service pinch_agent restart", halt: "service pinch_agent onestop",
-		disable: []string{"sysrc -i -x pinch_agent_enable"}, dismiss: "pkill -L -F /var/run/pinch_agent.pid",
+		disable: []string{"sysrc -i -x pinch_agent_enable"}, dismiss: "pkill -a -L -F /var/run/pinch_agent.pid",
 	}
 }
 

@@ -32,7 +32,7 @@ sysrc pinch_agent_enable=YES
 service pinch_agent restart
 service pinch_agent onestop
 sysrc -i -x pinch_agent_enable
-pkill -L -F /var/run/pinch_agent.pid
+pkill -a -L -F /var/run/pinch_agent.pid
 `},
 		"darwin": {launchd(), `launchctl enable system/pinch-agent
 launchctl bootstrap system /Library/LaunchDaemons/pinch-agent.plist

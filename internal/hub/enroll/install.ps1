@@ -2,6 +2,7 @@
 # Installs Pinch's agent as a service that dials its hub. Run it as an administrator, then delete it: it holds a token.
 #   powershell -NoProfile -ExecutionPolicy Bypass -File install.ps1
 $ErrorActionPreference = 'Stop'
+if ($ExecutionContext.SessionState.LanguageMode -ne 'FullLanguage') { throw 'pinch: a policy constrains PowerShell here: have it allow this script' }
 $enrolment = '@ENROLMENT@'
 
 function Read-Head($stream) {
@@ -139,7 +140,6 @@ function Invoke-Agent($file) {
 }
 
 function Install-Agent($carried) {
-    if ($ExecutionContext.SessionState.LanguageMode -ne 'FullLanguage') { throw 'a policy constrains PowerShell here: have it allow this script' }
     if (-not $env:ProgramFiles) { throw 'this installer is for Windows' }
     # Only administrators can write here, so nobody can swap the program before it runs.
     $work = [IO.Path]::Combine($env:ProgramFiles, "pinch-agent-$([guid]::NewGuid())")

@@ -69,6 +69,12 @@ func writeDisc(w io.Writer, files map[string][]byte) error {
 	if _, err := image.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	_, err = io.Copy(w, image)
+	size, err := io.Copy(w, image)
+	if err != nil {
+		return err
+	}
+	// The library leaves the last sector short, and a drive reads only whole ones. That one has the Joliet path table.
+	const sector = 2048
+	_, err = w.Write(make([]byte, (sector-size%sector)%sector))
 	return err
 }
