@@ -139,7 +139,7 @@ func (s *hubSite) restarts(t *testing.T) {
 		return strings.Contains(s.read(t, s.Path(agentLog)), "failed: reading "+agentStored)
 	})
 	must(t, os.WriteFile(s.Path(agentStored), []byte(stored), 0o600))
-	s.await(t, "the service to start", func() bool { return s.Command(agentProgram, "--service", "resume").Run() == nil })
+	s.await(t, "the service to start", func() bool { return s.Command("net", "start", "pinch-agent").Run() == nil })
 	s.connection(t, "win", before)
 	contains(t, s.read(t, s.Path(agentLog)), "connected to "+s.url)
 }

@@ -63,8 +63,10 @@ func (h handler) Execute(_ []string, requests <-chan svc.ChangeRequest, status c
 	}
 	if err != nil {
 		h.log(fmt.Sprintf("failed: %v", err))
+		// Windows restarts a service whose process ends while it is said to be running.
+		status <- svc.Status{State: svc.Running}
 		h.failed <- err
-		select {} // Windows restarts a service whose process ends without having reported a stop
+		select {}
 	}
 	h.log("stopped")
 	return false, 0
@@ -81,7 +83,9 @@ func (h handler) serveUntilStopped(requests <-chan svc.ChangeRequest, status cha
 		status <- now
 		select {
 		case err := <-ended:
-			status <- stopping // so that the helper of a restart does not take this process for the next
+			if errors.Is(err, errRestart) {
+				status <- stopping // so that the helper does not take this process for the next
+			}
 			return errors.Join(err, outcome)
 		case request := <-requests:
 			if request.Cmd == svc.ParamChange {
