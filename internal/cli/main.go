@@ -74,6 +74,9 @@ func Main(args []string) (status int) {
 	return exit.status
 }
 
+// Commands returns the tree of commands, for describing them. They cannot be run.
+func Commands() *cobra.Command { return (&app{program: "pinch"}).rootCommand() }
+
 func (a *app) rootCommand() *cobra.Command {
 	root := a.sshCommand()
 	root.Use = "pinch [flags] TARGET FUNCTION [ARGUMENT...]"
