@@ -121,4 +121,4 @@ lint: export CGO_ENABLED := 0
 lint: export GOFLAGS += -trimpath
 lint:
 	golangci-lint run --build-tags heavy,platforms,release
-	go test -tags platforms -count 1 ./test/platforms
+	GOGC=400 go test -tags platforms -count 1 ./test/platforms

@@ -83,7 +83,9 @@ func (s site) hub(t *testing.T) {
 
 	// The installer does not carry the 32-bit agent, so the host gets it from the hub.
 	s.do(t, fmt.Sprintf("pinch enroll script -c /etc/pinch --hub https://%s:4506 --id h2-32 --output /root/install.sh", s.Address("h1")))
-	s.refused(t, `grep -E "^ *'?386'?\) base64" /root/install.sh`)
+	if carried := s.do(t, "grep -c ^END-OF-AGENT /root/install.sh"); carried != "2\n" {
+		t.Errorf("the installer carries %s agents, and not the two for Linux that are embedded", carried)
+	}
 	run(t, exec.Command("cp", filepath.Join(s.Root("h1"), "root/install.sh"), filepath.Join(s.Root("h2"), "root")))
 	s.Sh(t, "h2", "setarch i686 sh /root/install.sh")
 	await(pinch + " --roster hub h2-32 test.ping")
