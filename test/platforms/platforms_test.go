@@ -17,6 +17,7 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/checker"
 	"golang.org/x/tools/go/analysis/suite/vet"
 	"golang.org/x/tools/go/packages"
@@ -128,7 +129,9 @@ func faults(t *testing.T, own []*packages.Package) (found []string) {
 	if found != nil {
 		return found
 	}
-	graph, err := checker.Analyze(vet.Suite, own, nil)
+	// The library's suite is ahead of this Go's vet in checking scanners.
+	suite := slices.DeleteFunc(slices.Clone(vet.Suite), func(a *analysis.Analyzer) bool { return a.Name == "scannererr" })
+	graph, err := checker.Analyze(suite, own, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
