@@ -33,6 +33,8 @@ func generate(share, version string) error {
 		"zsh/site-functions/_pinch":            root.GenZshCompletion,
 	}
 	for _, cmd := range family(root) {
+		cmd.InitDefaultHelpFlag()
+		cmd.InitDefaultVersionFlag()
 		files["man/man1/"+pageName(cmd)+".1.gz"] = func(w io.Writer) error {
 			packed := gzip.NewWriter(w)
 			_, err := io.WriteString(packed, page(cmd, version))
