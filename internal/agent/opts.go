@@ -49,6 +49,14 @@ func WithDefaults(given *value.Dict) *value.Dict {
 		const dir = "/usr/local/etc/salt"
 		opts.Update(value.NewDict("config_dir", dir, "conf_file", dir+"/minion", "pki_dir", dir+"/pki/minion"))
 	}
+	if host.Windows {
+		root := host.SaltRoot()
+		opts.Update(value.NewDict(
+			"user", "SYSTEM", "root_dir", root, "config_dir", root+`\conf`, "conf_file", root+`\conf\minion`, "pki_dir", root+`\conf\pki\minion`,
+			"cachedir", root+`\var\cache\salt\minion`, "extension_modules", root+`\var\cache\salt\minion\extmods`,
+			"sock_dir", root+`\var\run\salt\minion`, "log_file", root+`\var\log\salt\minion`,
+		))
+	}
 	opts.Update(given)
 	return opts
 }

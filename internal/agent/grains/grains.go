@@ -41,7 +41,9 @@ func Collect(ctx context.Context, runner host.Runner, opts *value.Dict, custom .
 	c.process(lasting)
 	c.system(lasting)
 	c.network(lasting)
-	c.releaseParts()
+	if !host.Windows { // whose releases have a form of their own
+		c.releaseParts()
+	}
 	err := c.static(opts, func() {
 		for _, add := range custom {
 			add(ctx, c.Dict)
@@ -76,8 +78,8 @@ func (c collector) process(ctx context.Context) {
 	env := c.runner.Env.All()
 	cwd, _ := os.Getwd()
 	c.Set("cwd", cwd)
-	c.Set("path", env["PATH"])
-	c.Set("systempath", filepath.SplitList(env["PATH"]))
+	c.Set("path", host.Variable(env, "PATH"))
+	c.Set("systempath", filepath.SplitList(host.Variable(env, "PATH")))
 	c.Set("shell", cmp.Or(env["SHELL"], env["COMSPEC"], "/bin/sh"))
 	c.Set("pid", os.Getpid())
 	c.Set("uid", os.Geteuid())

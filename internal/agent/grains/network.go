@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/host/netinfo"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -39,6 +40,9 @@ func (c collector) network(ctx context.Context) {
 		}
 		return byName
 	})
+	if host.Windows {
+		return
+	}
 	c.SetLazy("dns", func() any {
 		return resolverInfo(cmp.Or(c.read("run/systemd/resolve/resolv.conf"), c.read("etc/resolv.conf")))
 	})

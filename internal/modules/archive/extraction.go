@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
@@ -139,7 +138,7 @@ func (x *extraction) planRemoval(list *todo.List, doomed []string) error {
 	}
 	var paths []string
 	for _, name := range doomed {
-		if strings.HasPrefix(host.RealPath(x.reader.file)+"/", filepath.Join(host.RealPath(x.Name), name)+"/") {
+		if within, err := filepath.Rel(filepath.Join(host.RealPath(x.Name), name), host.RealPath(x.reader.file)); err == nil && filepath.IsLocal(within) {
 			return fmt.Errorf("%s would be removed before it is extracted; keep it outside %s", x.source, x.Name)
 		}
 		if _, err := os.Lstat(filepath.Join(x.Name, name)); err == nil {
@@ -149,7 +148,7 @@ func (x *extraction) planRemoval(list *todo.List, doomed []string) error {
 	switch {
 	case paths == nil:
 	case x.CleanParent:
-		list.Change(x.Name, "removed", "removed", x.Name, func(context.Context) error { return os.RemoveAll(x.Name) })
+		list.Change(x.Name, "removed", "removed", x.Name, func(context.Context) error { return host.RemoveAll(x.Name) })
 	default:
 		list.Change(fmt.Sprintf("Each of %q", paths), "removed", "removed", paths, func(context.Context) error { return removeIn(x.Name, doomed) })
 	}
@@ -165,7 +164,7 @@ func removeIn(dir string, names []string) error {
 	}
 	defer root.Close()
 	for _, name := range slices.Sorted(slices.Values(names)) {
-		if err := root.RemoveAll(name); err != nil {
+		if err := host.RemoveAllIn(root, name); err != nil {
 			return err
 		}
 	}
@@ -178,14 +177,14 @@ func (x *extraction) extract(ctx context.Context, changes *value.Dict) error {
 		return err
 	}
 	if created {
-		changes.Set("directories_created", []string{x.Name + "/"})
+		changes.Set("directories_created", []string{x.Name + string(filepath.Separator)})
 	}
 	if x.options.foreign || slices.ContainsFunc(x.entries, func(e entry) bool { return e.Kind == special }) {
 		if err = x.entries.vetForProgram(x.Name); err == nil {
 			_, err = x.job.Host.Check(ctx, host.Command{Argv: x.options.command(x.reader), Dir: x.Name})
 		}
 	} else {
-		u := unpacker{runner: x.job.Host, keepModes: x.ExtractPerms || x.reader.format == "tar", keepOwners: !x.options.noSameOwner}
+		u := unpacker{runner: x.job.Host, keepModes: !host.Windows && (x.ExtractPerms || x.reader.format == "tar"), keepOwners: !x.options.noSameOwner}
 		err = u.unpack(ctx, x.reader, x.Name)
 	}
 	if err != nil {

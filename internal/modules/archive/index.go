@@ -29,7 +29,7 @@ func indexPath(job *engine.Job, dir string, source *fetch.File) string {
 // readIndex returns nil unless there is a sound index.
 func readIndex(path string) *index {
 	var found index
-	if content, err := os.ReadFile(path); err != nil || json.Unmarshal(content, &found) != nil {
+	if content, err := os.ReadFile(path); err != nil || host.CheckOwn(path) != nil || json.Unmarshal(content, &found) != nil {
 		return nil
 	}
 	return &found
@@ -40,7 +40,7 @@ func (i index) write(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := host.MkdirOwn(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
 	return host.WriteBytes(path, content, host.WriteOptions{NewMode: 0o600})

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/pinch/pinch/internal/host"
 )
 
 // listing is an archive's entries, in order.
@@ -20,15 +22,20 @@ func (l listing) vet() error {
 	links, files := map[string]bool{}, map[string]bool{}
 	for _, e := range l {
 		if e.Kind == symlink {
-			links[e.path()] = true
+			links[host.Fold(e.path())] = true
 		}
 	}
 	for _, e := range l {
+		if host.Windows {
+			if err := e.vetForWindows(); err != nil {
+				return err
+			}
+		}
 		if slices.Contains(strings.Split(e.Name, "/"), "..") || !filepath.IsLocal(e.path()) || e.path() == "." && e.Kind != folder {
 			return fmt.Errorf("the entry %q leads out of the folder", e.Name)
 		}
 		for above := e.path(); above != "."; above = path.Dir(above) {
-			if links[above] && (above != e.path() || e.Kind != symlink) {
+			if links[host.Fold(above)] && (above != e.path() || e.Kind != symlink) {
 				return fmt.Errorf("the entry %q goes through the archive's symlink %q", e.Name, above)
 			}
 		}
@@ -36,6 +43,15 @@ func (l listing) vet() error {
 			return fmt.Errorf("the entry %q is a hard link to %q, which is not a file of the archive", e.Name, e.target)
 		}
 		files[e.path()] = e.Kind == regular || e.Kind == hardLink
+	}
+	return nil
+}
+
+func (e entry) vetForWindows() error {
+	for name := range strings.SplitSeq(e.Name, "/") {
+		if err := host.CheckWindowsName(name); err != nil && name != "." && name != ".." {
+			return fmt.Errorf("in the entry %q, %w", e.Name, err)
+		}
 	}
 	return nil
 }
@@ -70,7 +86,7 @@ func (l listing) compare(dir string) (missing bool, wrong []string, err error) {
 		case err != nil:
 			return false, nil, err
 		case e.path() == ".":
-		case info.IsDir() != (e.Kind == folder), (info.Mode()&fs.ModeSymlink != 0) != (e.Kind == symlink):
+		case info.IsDir() != (e.Kind == folder), host.IsLink(info) != (e.Kind == symlink):
 			wrong = append(wrong, e.path())
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/host/acl"
 )
 
 type ownership struct {
@@ -21,18 +22,21 @@ type ownership struct {
 }
 
 // owner is a user and a group, either of which is -1 to leave it alone.
-type owner struct{ uid, gid int }
+type owner struct {
+	uid, gid int
+	sid      acl.SID // on Windows, in place of those
+}
 
 func (o ownership) lookUp(ctx context.Context, runner host.Runner) (owner, error) {
-	found := owner{-1, -1}
+	found := owner{uid: -1, gid: -1}
 	if o.User != "" {
 		user, err := runner.User(ctx, o.User)
 		if err != nil {
 			return found, err
 		}
-		found.uid = int(user.UID)
+		found.uid, found.sid = int(user.UID), user.SID
 	}
-	if o.Group != "" {
+	if o.Group != "" && !host.Windows {
 		group, err := runner.Group(ctx, o.Group)
 		found.gid = int(group.GID)
 		return found, err
@@ -68,13 +72,27 @@ func (o owner) strays(dir string, scope []string) (strays []string, err error) {
 			} else if err != nil {
 				return err
 			}
-			if uid, gid := host.OwnerOf(info); o.uid >= 0 && o.uid != int(uid) || o.gid >= 0 && o.gid != int(gid) {
+			if !o.owns(name, info) {
 				strays = append(strays, filepath.Join(top, name[len(start):]))
 			}
 			return nil
 		}))
 	}
 	return strays, err
+}
+
+func (o owner) owns(path string, info fs.FileInfo) bool {
+	if host.Windows {
+		has, _ := host.AccessOf(path, false) // claim reports what is wrong
+		return has.Owner == o.sid
+	}
+	uid, gid := host.OwnerOf(info)
+	return (o.uid < 0 || o.uid == int(uid)) && (o.gid < 0 || o.gid == int(gid))
+}
+
+func (o owner) takeOver(d acl.Descriptor) acl.Descriptor {
+	d.Owner = o.sid
+	return d
 }
 
 // claim changes the owner of paths within a folder, and of nothing outside it.
@@ -85,7 +103,12 @@ func (o owner) claim(dir string, paths []string) error {
 	}
 	defer root.Close()
 	for _, name := range slices.Backward(paths) {
-		if err := root.Lchown(name, o.uid, o.gid); err != nil {
+		if host.Windows {
+			err = host.ChangeAccessIn(root, name, o.takeOver)
+		} else {
+			err = root.Lchown(name, o.uid, o.gid)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -94,7 +117,7 @@ func (o owner) claim(dir string, paths []string) error {
 
 // makeFolder creates a folder and its missing parents. As in Salt, they get the user but not the group.
 func (o owner) makeFolder(runner host.Runner, dir string) (created bool, err error) {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(dir) == dir {
 		return false, err
 	}
 	if _, err := o.makeFolder(runner, filepath.Dir(dir)); err != nil {
@@ -102,6 +125,9 @@ func (o owner) makeFolder(runner host.Runner, dir string) (created bool, err err
 	}
 	if err := os.MkdirAll(dir, runner.Masked(0o777).FileMode()); err != nil || o.uid < 0 {
 		return err == nil, err
+	}
+	if host.Windows {
+		return true, host.ChangeAccess(dir, false, o.takeOver)
 	}
 	return true, os.Lchown(dir, o.uid, -1)
 }

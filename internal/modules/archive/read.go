@@ -48,6 +48,15 @@ type entry struct {
 // path returns where the entry goes within the folder. As with tar and unzip, an absolute name goes there too.
 func (e entry) path() string { return inside(e.Name) }
 
+// withSlashes takes a backslash for a slash. Windows PowerShell's Compress-Archive writes them.
+func (e entry) withSlashes() entry {
+	if e.Name = strings.ReplaceAll(e.Name, `\`, "/"); strings.HasSuffix(e.Name, "/") {
+		e.Kind = folder
+	}
+	e.target = strings.ReplaceAll(e.target, `\`, "/")
+	return e
+}
+
 func inside(name string) string { return path.Clean(strings.TrimLeft(name, "/")) }
 
 // reader reads an archive that is on the host.
@@ -93,6 +102,9 @@ func (r reader) each(ctx context.Context, visit func(entry) error) error {
 		read = r.eachOfZip
 	}
 	return read(func(e entry) error {
+		if host.Windows {
+			e = e.withSlashes()
+		}
 		if e.Name = r.stripped(strings.TrimRight(e.Name, "/")); e.Name == "" || ctx.Err() != nil {
 			return ctx.Err()
 		}

@@ -29,7 +29,7 @@ func obtain(ctx context.Context, job *engine.Job, source *fetch.File) (string, e
 
 // scratch prefers /var/tmp, since /tmp is often in memory.
 func scratch() string {
-	if _, err := os.Stat("/var/tmp"); err == nil && os.Getenv("TMPDIR") == "" {
+	if _, err := os.Stat("/var/tmp"); err == nil && os.Getenv("TMPDIR") == "" && !host.Windows {
 		return "/var/tmp"
 	}
 	return os.TempDir()
@@ -70,6 +70,9 @@ func (r *reader) list(ctx context.Context, job *engine.Job, source *fetch.File, 
 }
 
 func (r *reader) decompressWith(ctx context.Context, job *engine.Job, command string) error {
+	if host.Windows {
+		return errors.New("list_options is not supported on Windows")
+	}
 	words, err := shell.Split(command)
 	if err != nil {
 		return err

@@ -64,12 +64,15 @@ func (u *unpacker) write(ctx context.Context, e entry) error {
 	}
 	// A file appears whole or not at all, and is never written through a link that had its name.
 	temporary := path.Join(path.Dir(e.path()), fmt.Sprintf(".pinch-%d-%p", os.Getpid(), u))
-	defer u.root.Remove(temporary) //nolint:errcheck // usually renamed by then
+	defer host.RemoveIn(u.root, temporary) //nolint:errcheck // usually renamed by then
 	if err := u.create(temporary, e); err != nil {
 		return err
 	}
 	if err := u.dress(ctx, temporary, e); err != nil {
 		return err
+	}
+	if host.Windows {
+		_ = u.root.Chmod(e.path(), 0o666) // a read-only file cannot be replaced
 	}
 	return u.root.Rename(temporary, e.path())
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/data"
 	"github.com/pinch/pinch/internal/lang/pyre"
@@ -48,7 +49,11 @@ func (omit omissions) search(ctx context.Context, job *engine.Job, visit func(*v
 	if err != nil || !omit.Pillar && visit(pillar) || !omit.Master && visit(pillar.Dict("master")) {
 		return err
 	}
-	visit(value.NewDict("hosts.file", "/etc/hosts", "aliases.file", "/etc/aliases", "ca.cert_base_path", "/etc/pki"))
+	hosts := "/etc/hosts"
+	if host.Windows {
+		hosts = host.SystemRoot() + `\System32\drivers\etc\hosts`
+	}
+	visit(value.NewDict("hosts.file", hosts, "aliases.file", "/etc/aliases", "ca.cert_base_path", "/etc/pki"))
 	return nil
 }
 

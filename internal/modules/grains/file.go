@@ -28,6 +28,9 @@ func ReadFile(path string) (*value.Dict, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if err := host.CheckOwn(path); err != nil {
+		return nil, err
+	}
 	loaded, err := yaml.LoadFile(path, text)
 	mapping, ok := loaded.(*value.Dict)
 	if !ok && loaded != nil {
@@ -63,7 +66,7 @@ func store(job *engine.Job, grains *value.Dict, destructive bool) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := host.MkdirOwn(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
 	if err := host.WriteBytes(path, []byte(text), host.WriteOptions{}); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/modules/internal/sysfile"
 )
 
@@ -25,8 +26,11 @@ type table []line
 
 func parseTable(text string) table {
 	var t table
+	if host.Windows {
+		text = strings.TrimPrefix(text, "\ufeff") // which Notepad used to add
+	}
 	for text := range strings.Lines(text) {
-		l := line{text: strings.TrimSuffix(text, "\n")}
+		l := line{text: strings.TrimSuffix(strings.TrimSuffix(text, host.LineEnd()), "\n")}
 		entry, comment, _ := strings.Cut(text, "#")
 		if fields := strings.Fields(entry); len(fields) > 0 {
 			l.address, l.names, l.comment = fields[0], fields[1:], strings.TrimSpace(comment)
@@ -47,7 +51,7 @@ func update(ctx context.Context, job *engine.Job, change func(*table)) error {
 		change(&t)
 		var edited strings.Builder
 		for _, l := range t {
-			edited.WriteString(l.text + "\n")
+			edited.WriteString(l.text + host.LineEnd())
 		}
 		return edited.String()
 	})

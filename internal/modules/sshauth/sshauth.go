@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -77,7 +78,7 @@ func (n Named) label(keys []authkeys.Key) string {
 // unready turns the lack of something that an earlier state may provide into a plan, and any other fault into an error.
 func unready(err error, source string) (engine.Plan, error) {
 	if errors.Is(err, host.ErrNoAccount) || errors.Is(err, userfile.ErrNoHome) ||
-		errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(source, "/") {
+		errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(source) {
 		return engine.Blocked(nil, err), nil
 	}
 	return engine.Plan{}, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/host/acl"
 	"github.com/pinch/pinch/internal/modules/internal/userfile"
 )
 
@@ -25,6 +26,9 @@ type Store struct {
 
 	user   host.User
 	config string
+	// On Windows:
+	owner    acl.SID
+	homeless bool // the user has no profile yet
 }
 
 // Locate finds a user's file. In config, %u is the user, %h the home and %% a percent sign.
@@ -47,6 +51,9 @@ func storeOf(user host.User, config string) (Store, error) {
 		return Store{}, fmt.Errorf("config '%s' has a token other than %%u, %%U, %%h and %%%%", config)
 	}
 	path := strings.NewReplacer("%%", "%", "%u", user.Name, "%h", user.Home, "%U", fmt.Sprint(user.UID)).Replace(config)
+	if host.Windows {
+		return windowsStore(user, config, path)
+	}
 	file, err := userfile.At(&user, path)
 	return Store{File: file, user: user, config: config}, err
 }
@@ -72,6 +79,9 @@ func (s Store) Commit(ctx context.Context, job *engine.Job, edit Edit) ([]Change
 	writing.Lock()
 	defer writing.Unlock()
 	content, changes, err := s.edited(ctx, job, edit)
+	if host.Windows && s.homeless && err == nil && len(changes) > 0 {
+		s, err = s.housed()
+	}
 	if err == nil && len(changes) > 0 {
 		err = s.Write(ctx, job.Host, []byte(content))
 	}
@@ -95,6 +105,9 @@ func (s Store) edited(ctx context.Context, job *engine.Job, edit Edit) (string, 
 
 // Warnings names what would make sshd ignore the file, under its default of StrictModes.
 func (s Store) Warnings() []string {
+	if host.Windows {
+		return s.windowsWarnings()
+	}
 	var warnings []string
 	for _, path := range []string{filepath.Dir(s.Path()), s.Path()} {
 		if info, err := os.Lstat(path); err == nil {

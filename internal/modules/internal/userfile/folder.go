@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/pinch/pinch/internal/host"
 )
 
 // openFolder opens the folder that holds the file.
@@ -31,7 +33,7 @@ func (f File) openFolder(create bool) (*os.Root, error) {
 		if err != nil {
 			return nil, err
 		}
-		if created {
+		if created && !host.Windows { // where it inherits its permissions
 			if err := f.furnish(dir, i == len(folders)-1); err != nil {
 				dir.Close()
 				return nil, fmt.Errorf("creating %s: %w", path, err)

@@ -40,6 +40,9 @@ func At(owner *host.User, path string) (File, error) {
 	if !filepath.IsAbs(path) {
 		return File{}, fmt.Errorf("the path %s is not absolute", path)
 	}
+	if host.Windows {
+		return atWindows(owner, filepath.Clean(path))
+	}
 	const maxLinks = 40
 	file := File{owner: owner, base: "/", below: split(filepath.Clean(path))}
 	for links := 0; len(file.below) > 0 && file.trusted(); {
@@ -131,6 +134,9 @@ func (f File) Write(ctx context.Context, runner host.Runner, content []byte) err
 	}
 	defer dir.Close()
 	options := host.WriteOptions{NewMode: 0o600, Vet: func(old *os.File) error { return f.vet(dir, old) }}
+	if host.Windows {
+		options.NewMode, options.Access = 0, f.access()
+	}
 	old, err := f.open(dir)
 	if err == nil {
 		old.Close()
