@@ -17,7 +17,7 @@ const ownerAndList = windows.OWNER_SECURITY_INFORMATION | windows.GROUP_SECURITY
 
 // AccessOf returns a file's owner and access control list.
 func AccessOf(path string, follow bool) (acl.Descriptor, error) {
-	actAsRoot()
+	ActAsRoot()
 	file, err := opening{access: windows.READ_CONTROL}.path(path, follow)
 	if err != nil {
 		return acl.Descriptor{}, err
@@ -37,7 +37,7 @@ func ChangeAccessIn(dir *os.Root, name string, change acl.Change) error {
 }
 
 func changeOpened(open func(opening) (*os.File, error), change acl.Change) error {
-	actAsRoot()
+	ActAsRoot()
 	// Handing entries down takes a look at what a folder holds.
 	const toChangeList = windows.READ_CONTROL | windows.WRITE_DAC | windows.FILE_READ_ATTRIBUTES
 	file, err := open(opening{access: toChangeList | windows.WRITE_OWNER})
@@ -138,6 +138,9 @@ func copyAccess(to, from *os.File) error {
 	held, err := windows.GetSecurityInfo(windows.Handle(from.Fd()), windows.SE_FILE_OBJECT, ownerAndList)
 	if err != nil {
 		return err
+	}
+	if born, err := windows.GetSecurityInfo(windows.Handle(to.Fd()), windows.SE_FILE_OBJECT, ownerAndList); err == nil && born.String() == held.String() {
+		return nil
 	}
 	if control, _, _ := held.Control(); control&windows.SE_DACL_AUTO_INHERITED != 0 {
 		// Windows keeps that mark only when it is asked to.

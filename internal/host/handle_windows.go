@@ -14,9 +14,9 @@ import (
 
 const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
 
-// actAsRoot turns on the privileges by which an administrator passes access control lists and gives files away.
+// ActAsRoot turns on the privileges by which an administrator passes access control lists and gives files away.
 // Those that the account lacks stay off.
-func actAsRoot() {
+func ActAsRoot() {
 	const takeOwnership, backup, restore = 9, 17, 18 // their numbers are fixed
 	var token windows.Token
 	if windows.OpenProcessToken(windows.CurrentProcess(), windows.TOKEN_ADJUST_PRIVILEGES, &token) != nil {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -21,8 +22,8 @@ func RemoveAll(path string) error {
 	if name == "" || name == "." || name == ".." {
 		return &fs.PathError{Op: "remove", Path: path, Err: fs.ErrInvalid}
 	}
-	actAsRoot()
-	folder, err := os.Open(parent + ".")
+	ActAsRoot()
+	folder, err := os.Open(cmp.Or(parent, "."))
 	if err == nil {
 		defer folder.Close()
 		err = removeAt(folder, name, true)
@@ -44,7 +45,7 @@ func unlessGone(err error) error {
 }
 
 func removeIn(dir *os.Root, name string, withContent bool) error {
-	actAsRoot()
+	ActAsRoot()
 	name = filepath.Clean(name)
 	folder, err := dir.Open(filepath.Dir(name))
 	if err != nil {

@@ -90,7 +90,7 @@ func (l *logon) variables(user User) (map[string]string, error) {
 		key         windows.Handle
 	}{flags: noDialogs, user: windows.StringToUTF16Ptr(user.Name)}
 	profile.size = uint32(unsafe.Sizeof(profile))
-	actAsRoot()
+	ActAsRoot()
 	userenv := windows.NewLazySystemDLL("userenv.dll")
 	if ok, _, err := userenv.NewProc("LoadUserProfileW").Call(uintptr(l.token), uintptr(unsafe.Pointer(&profile))); uint32(ok) == 0 {
 		return nil, err
@@ -114,17 +114,18 @@ func (l *logon) start(ctx context.Context, cmd *exec.Cmd) error {
 		return err
 	}
 	defer null.Close()
-	stdin, feed, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer stdin.Close()
-	go func() { // it ends with the input, or when the command no longer holds the pipe
-		defer feed.Close()
-		if cmd.Stdin != nil {
-			_, _ = io.Copy(feed, cmd.Stdin)
+	stdin, isFile := cmd.Stdin.(*os.File)
+	if !isFile && cmd.Stdin != nil {
+		var feed *os.File
+		if stdin, feed, err = os.Pipe(); err != nil {
+			return err
 		}
-	}()
+		defer stdin.Close()
+		go func() { // it ends with the input, or when the command no longer holds the pipe
+			defer feed.Close()
+			_, _ = io.Copy(feed, cmd.Stdin)
+		}()
+	}
 	handle := func(stream io.Writer) windows.Handle {
 		file, _ := stream.(*os.File)
 		return windows.Handle(cmp.Or(file, null).Fd())

@@ -43,7 +43,8 @@ func IsAdministrator(User) (bool, error) { return false, errNotWindows }
 // CreateProfile makes a user's profile.
 func CreateProfile(User) (string, error) { return "", errNotWindows }
 
-func actAsRoot() {}
+// ActAsRoot has nothing to turn on.
+func ActAsRoot() {}
 
 func windowsAccount(string) (User, error) { return User{}, errNotWindows }
 

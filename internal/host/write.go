@@ -43,7 +43,7 @@ func WriteBytes(path string, content []byte, options WriteOptions) error {
 // A file that is a mount point, such as a container's /etc/hosts, cannot be replaced: it is overwritten instead.
 // So is one that a program on Windows holds open.
 func WriteFile(path string, content io.Reader, options WriteOptions) error {
-	actAsRoot()
+	ActAsRoot()
 	if !options.NoFollow {
 		path = RealPath(path)
 		if _, err := os.Stat(path); errors.Is(err, syscall.ELOOP) {

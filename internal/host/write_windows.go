@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -28,8 +29,14 @@ func createDraft(dir *os.Root, name string, old *os.File) (*os.File, error) {
 	if info, err := old.Stat(); err == nil && attributesOf(info)&windows.FILE_ATTRIBUTE_ENCRYPTED != 0 {
 		draft.attributes = windows.FILE_ATTRIBUTE_ENCRYPTED
 	}
-	draft.access = windows.FILE_GENERIC_READ | windows.FILE_GENERIC_WRITE | windows.WRITE_DAC | windows.WRITE_OWNER
-	return draft.in(dir, name)
+	const toWrite = windows.FILE_GENERIC_READ | windows.FILE_GENERIC_WRITE
+	draft.access = toWrite | windows.WRITE_DAC | windows.WRITE_OWNER
+	file, err := draft.in(dir, name)
+	if errors.Is(err, windows.ERROR_ACCESS_DENIED) { // a share may allow no more than changes
+		draft.access = toWrite
+		return draft.in(dir, name)
+	}
+	return file, err
 }
 
 func removeAbandoned(dir *os.Root, name string) {
@@ -77,7 +84,7 @@ func inherit(file, old *os.File, options WriteOptions) error {
 	}
 	if old != nil && old != file {
 		if err := copyAccess(file, old); err != nil {
-			return err
+			return fmt.Errorf("keeping its owner and permissions: %w", err)
 		}
 	}
 	switch {

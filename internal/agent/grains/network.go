@@ -40,7 +40,8 @@ func (c collector) network(ctx context.Context) {
 		}
 		return byName
 	})
-	if host.Windows {
+	if host.Windows { // where Salt has no dns, and looks up no fqdns
+		c.Set("fqdns", value.NewList())
 		return
 	}
 	c.SetLazy("dns", func() any {

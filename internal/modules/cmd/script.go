@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -54,7 +54,7 @@ func (s scriptArgs) runScript(ctx context.Context, job *engine.Job) (ran, error)
 		return ran{}, fmt.Errorf("getting the script: %w", err)
 	}
 	name, _, _ := strings.Cut(s.Source, "?")
-	return s.runFile(ctx, job, fetch.Redact(s.Source), s.Cwd, path.Ext(name), text, func(file string) (host.Command, error) {
+	return s.runFile(ctx, job, fetch.Redact(s.Source), s.Cwd, filepath.Ext(name), text, func(file string) (host.Command, error) {
 		if host.Windows {
 			return s.windowsScript(ctx, job, file)
 		}
@@ -130,6 +130,14 @@ func (o Options) runFile(
 	}
 	if dir != "" {
 		host.RemoveDeadScratch(dir) // a state run clears only the temporary folders
+	} else if host.Windows && owner != nil {
+		var err error
+		if dir, err = folderFor(*owner); err != nil {
+			return ran{}, fmt.Errorf("saving the script: %w", err)
+		}
+		if !o.Background {
+			defer host.RemoveAll(dir) //nolint:errcheck // if it stays, the next state run removes it
+		}
 	}
 	pattern := "." + host.Scratch(suffix)
 	if o.Background {

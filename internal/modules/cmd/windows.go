@@ -59,6 +59,15 @@ func (s scriptArgs) windowsScript(ctx context.Context, job *engine.Job, file str
 	return s.windowsCommand(ctx, job, call)
 }
 
+// folderFor makes a temporary folder for another user, who could not look into the agent's own.
+func folderFor(user host.User) (string, error) {
+	dir, err := os.MkdirTemp(filepath.Join(host.SystemRoot(), "Temp"), host.Scratch(""))
+	if err != nil {
+		return "", err
+	}
+	return dir, host.ChangeAccess(dir, false, acl.Private(acl.ToFiles|acl.ToFolders, host.OwnSID(), user.SID))
+}
+
 // writeWindowsProgram saves a script that no ordinary user can read or change, but for the one that runs it.
 func writeWindowsProgram(dir, pattern string, text []byte, user *host.User) (string, error) {
 	file, err := os.CreateTemp(dir, pattern)

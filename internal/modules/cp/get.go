@@ -163,7 +163,7 @@ func getTemplate(ctx context.Context, job *engine.Job, args getTemplateArgs) (an
 // save writes a file at path, and returns that path.
 func save(ctx context.Context, file *fetch.File, dest string, makedirs bool) (any, error) {
 	if info, err := os.Stat(dest); strings.HasSuffix(dest, "/") || err == nil && info.IsDir() {
-		dest = filepath.Join(dest, path.Base(cmp.Or(file.Path, file.String())))
+		dest = filepath.Join(dest, path.Base(cmp.Or(filepath.ToSlash(file.Path), file.String())))
 	}
 	if makedirs {
 		if err := os.MkdirAll(filepath.Dir(dest), 0o755); err != nil {

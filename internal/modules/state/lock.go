@@ -68,7 +68,9 @@ func (h *holding) acquire(ctx context.Context, job *engine.Job, queue bool) (err
 			return err
 		}
 		host.RemoveDeadScratch(os.TempDir())
-		if !host.Windows {
+		if host.Windows {
+			host.RemoveDeadScratch(host.SystemRoot() + `\Temp`) // where other users' scripts go
+		} else {
 			host.RemoveDeadScratch("/var/tmp") // where archives go
 		}
 	}
