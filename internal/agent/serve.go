@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/modules"
 	"github.com/pinch/pinch/internal/wire"
 )
@@ -28,6 +29,7 @@ type Function func(ctx context.Context, preview bool) (any, error)
 // Serve runs the jobs that arrive on a stream, until that ends. A job that loses its
 // controller finishes the state that it is on; when ctx ends, that state is cut short too.
 func Serve(ctx context.Context, stream io.ReadWriteCloser, opts Options) error {
+	host.ActAsRoot()
 	a := &agent{Options: opts, registry: sync.OnceValue(modules.Registry)}
 	handlers := wire.Handlers{}
 	wire.RunJob.HandleStream(handlers, func(_ context.Context, peer wire.Peer, request wire.Job) (wire.Empty, func(*wire.Stream), error) {

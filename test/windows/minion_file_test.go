@@ -189,3 +189,14 @@ func checkCmdSeesTheDraft(m minion) {
 	m.holds(`C:\checked\seen.txt`, "good\r\n")
 	m.lists(`C:\checked`, "a.txt", "seen.txt")
 }
+
+func shortcutsConverge(m minion) {
+	m.put(`C:\links\app.exe`, "")
+	const link = `'C:\links\menu\App.lnk': {file.shortcut: [target: 'c:/links/app.exe', makedirs: True, `
+	m.converges(link + `arguments: '-a "b c"', working_dir: 'C:\links', description: Mine, icon_location: 'C:\links\app.exe']}
+'C:\links\Site.url': {file.shortcut: [target: 'https://example.com/a']}`)
+	m.holds(`C:\links\Site.url`, "[InternetShortcut]\r\nURL=https://example.com/a\r\n")
+	m.converges(link + "arguments: other]}")
+	contains(m, strings.ReplaceAll(m.read(`C:\links\menu\App.lnk`), "\x00", ""), "other", "Mine")
+	m.refuses("file.shortcut", `name: 'C:\links\a.txt', target: 'C:\links'`, ".lnk or .url")
+}

@@ -53,7 +53,7 @@ func TestMinion(t *testing.T) {
 		"Grains": grainsDescribeWindows, "StaticGrains": staticGrainsAreWhereSaltKeepsThem, "Lock": stateRunsTakeTurns,
 		"LineEnds": newFilesGetCRLF, "Edits": editsKeepLineEnds, "Paths": pathsOfWindows, "PathFunctions": pathFunctions,
 		"Replacing": replacingKeepsAttributes, "Removing": removingTakesReadOnlyFiles, "Recurse": cleanMindsNoCase,
-		"Owners": ownersAndPermissions, "Transfers": copiesAndMoves, "CheckCmd": checkCmdSeesTheDraft,
+		"Owners": ownersAndPermissions, "Transfers": copiesAndMoves, "Shortcuts": shortcutsConverge, "CheckCmd": checkCmdSeesTheDraft,
 		"Cmd": commandsRunInCmd, "Batch": batchArgumentsStayText, "Scripts": scriptsRunAndGo, "Killing": treesAreKilled,
 		"Background": backgroundOutlivesTheJob, "RunAs": runAsNeedsAnAccount,
 		"Archives": archivesAreExtracted, "BadArchives": archiveNamesAreVetted, "Hosts": hostsFileHasCRLF, "SSHKeys": keysGoWhereSSHDLooks,

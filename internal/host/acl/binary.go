@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// The layouts are those of [MS-DTYP] 2.4.2.2, 2.4.4 and 2.4.5.
+// The sizes of the fixed parts of an ACL, an ACE and a SID.
 const (
 	listHeader  = 8
 	entryHeader = 4

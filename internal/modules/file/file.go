@@ -17,6 +17,7 @@ func states() []engine.StateFunction {
 		engine.State[Recurse]("recurse").Refuses(signatures...).Ignores("keep_source"),
 		engine.State[Directory]("directory"),
 		engine.State[Symlink]("symlink").Ignores("follow_symlinks"),
+		engine.State[Shortcut]("shortcut").On(engine.Windows),
 		engine.State[Hardlink]("hardlink"),
 		engine.State[Absent]("absent"),
 		engine.State[Exists]("exists"),
