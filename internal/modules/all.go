@@ -180,6 +180,7 @@ func linux() []engine.Module {
 func Windows() []engine.Module {
 	return limit(engine.Windows, slices.Concat(winaccount.Modules(), winsystem.Modules(), []engine.Module{
 		chocolatey.Module(),
+		file.WindowsModule(),
 		reg.Module(),
 		winpath.Module(),
 		winservice.Module(),

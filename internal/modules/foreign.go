@@ -20,6 +20,9 @@ func foreign() []engine.Foreign {
 		{Only: engine.Linux, Modules: []string{"firewalld", "iptables"}, Instead: "cmd.run with New-NetFirewallRule"},
 		{Only: engine.Linux, Modules: []string{"pkgrepo"}, Instead: "chocolatey.source_present"},
 		{Only: engine.Linux | engine.Windows, Modules: []string{"timezone"}},
+		{Only: engine.Windows, Modules: []string{
+			"file.shortcut", "file.chpgrp", "file.get_attributes", "file.get_pgid", "file.get_pgroup", "file.set_attributes", "file.set_perms",
+		}},
 		{Only: engine.Windows, Modules: []string{"chocolatey", "reg", "win_path"}},
 	}
 }

@@ -10,6 +10,18 @@ func Module() engine.Module {
 	return engine.Module{Name: "file", States: states(), Functions: functions()}
 }
 
+// WindowsModule returns what the module has on Windows alone.
+func WindowsModule() engine.Module {
+	return engine.Module{Name: "file", States: []engine.StateFunction{engine.State[Shortcut]("shortcut")}, Functions: []engine.Function{
+		engine.Func("get_pgroup", getPrimaryGroup),
+		engine.Func("get_pgid", getPrimaryGID),
+		engine.Func("chpgrp", setPrimaryGroup),
+		engine.Func("set_perms", setPerms),
+		engine.Func("get_attributes", getAttributes),
+		engine.Func("set_attributes", setAttributes),
+	}}
+}
+
 func states() []engine.StateFunction {
 	signatures := []string{"signature", "source_hash_sig", "signed_by_any", "signed_by_all", "keyring", "gnupghome"}
 	return []engine.StateFunction{
@@ -17,7 +29,6 @@ func states() []engine.StateFunction {
 		engine.State[Recurse]("recurse").Refuses(signatures...).Ignores("keep_source"),
 		engine.State[Directory]("directory"),
 		engine.State[Symlink]("symlink").Ignores("follow_symlinks"),
-		engine.State[Shortcut]("shortcut").On(engine.Windows),
 		engine.State[Hardlink]("hardlink"),
 		engine.State[Absent]("absent"),
 		engine.State[Exists]("exists"),
@@ -116,13 +127,6 @@ func functions() []engine.Function {
 		engine.Func("chgrp", chgrp),
 		engine.Func("set_mode", setMode),
 		engine.Func("chattr", chattr).On(engine.Unix).Refuses("version"),
-
-		engine.Func("get_pgroup", getPrimaryGroup).On(engine.Windows),
-		engine.Func("get_pgid", getPrimaryGID).On(engine.Windows),
-		engine.Func("chpgrp", setPrimaryGroup).On(engine.Windows),
-		engine.Func("set_perms", setPerms).On(engine.Windows),
-		engine.Func("get_attributes", getAttributes).On(engine.Windows),
-		engine.Func("set_attributes", setAttributes).On(engine.Windows),
 
 		engine.Func("list_backups", listBackups),
 		engine.Func("restore_backup", restoreBackup),
