@@ -61,9 +61,6 @@ type Securable struct {
 	Name   string
 }
 
-// ActAsRoot turns on the privileges with which an administrator may read anything, and take or give it away.
-func ActAsRoot() { actAsRoot() }
-
 func securable(file *os.File) Securable {
 	return Securable{windows.Handle(file.Fd()), windows.SE_FILE_OBJECT, file.Name()}
 }

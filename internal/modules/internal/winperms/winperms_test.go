@@ -1,4 +1,4 @@
-package file
+package winperms
 
 import (
 	"math/rand/v2"
@@ -7,24 +7,26 @@ import (
 	"testing"
 
 	"github.com/pinch/pinch/internal/host/acl"
-	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/lang/yaml"
 )
 
 // In these tests an account's SID is its name in capitals.
-func accessFrom(t *testing.T, args string) (*access, error) {
+func accessFrom(t *testing.T, args string) (*Wish, error) {
 	t.Helper()
 	loaded, err := yaml.Load("{" + args + "}")
 	if err != nil {
 		t.Fatal(err)
 	}
-	given, err := bind.Fields[Access](loaded.(*value.Dict))
-	if err != nil {
-		t.Fatal(err)
+	given := loaded.(*value.Dict)
+	request := Request{Owner: given.Text("win_owner"), Grants: given.Get("win_perms"), Denials: given.Get("win_deny_perms"), Reset: given.Has("win_perms_reset")}
+	if inherit, ok := given.Get("win_inheritance").(bool); ok {
+		request.Inherit = &inherit
 	}
-	return given.parse(func(name string) account { return account{name, acl.SID(strings.ToUpper(name))} })
+	return request.Parse(Files(), func(name string) Account { return Account{name, acl.SID(strings.ToUpper(name))} })
 }
+
+const wholeTree = acl.ToFiles | acl.ToFolders
 
 func sidAsName(sid acl.SID) string { return string(sid) }
 
@@ -60,7 +62,7 @@ func TestAmendingAFolder(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, changes := wanted.amend(has, true, sidAsName); value.Repr(changes) != want.changes || !slices.Equal(got.Entries, want.entries) {
+		if got, changes := wanted.Amend(has, true, sidAsName); value.Repr(changes) != want.changes || !slices.Equal(got.Entries, want.entries) {
 			t.Errorf("%s gave %s and %+v", args, value.Repr(changes), got.Entries)
 		}
 	}
@@ -69,7 +71,7 @@ func TestAmendingAFolder(t *testing.T) {
 func TestUnnamedInheritanceIsLeftAlone(t *testing.T) {
 	for args, protected := range map[string]bool{"win_owner: ann": true, "win_perms: {ann: {perms: read}}": false} {
 		wanted, _ := accessFrom(t, args)
-		if got, _ := wanted.amend(acl.Descriptor{Protected: true}, false, sidAsName); got.Protected != protected {
+		if got, _ := wanted.Amend(acl.Descriptor{Protected: true}, false, sidAsName); got.Protected != protected {
 			t.Errorf("with %s, Protected is %t", args, got.Protected)
 		}
 	}
@@ -82,19 +84,19 @@ func TestAmendingSettlesAndReportsTruly(t *testing.T) {
 		has := acl.Descriptor{Owner: acl.SID(pick("ANN", "BOB")), Protected: random.IntN(2) == 0}
 		for range random.IntN(6) {
 			has = has.With(acl.Entry{
-				Kind: acl.Kind(random.IntN(2)), SID: acl.SID(pick("ANN", "BOB", "EVE")), Rights: basicRights[random.IntN(3)].bits,
-				Flags: reaches[random.IntN(len(reaches))].bits | acl.Inherited*acl.Flags(random.IntN(2)),
+				Kind: acl.Kind(random.IntN(2)), SID: acl.SID(pick("ANN", "BOB", "EVE")), Rights: []acl.Rights{acl.FullControl, 0x1301bf}[random.IntN(2)],
+				Flags: []acl.Flags{0, wholeTree, acl.OnlyBelow | acl.ToFolders}[random.IntN(3)] | acl.Inherited*acl.Flags(random.IntN(2)),
 			})
 		}
 		args := "win_perms: {ann: {perms: modify" + pick("", ", applies_to: subfolders_only") + "}}" + pick("", ", win_owner: bob") +
 			pick("", ", win_deny_perms: {bob: {perms: modify}}") + pick("", ", win_inheritance: False") + pick("", ", win_perms_reset: True")
 		wanted, _ := accessFrom(t, args)
 		folder := random.IntN(2) == 0
-		once, changes := wanted.amend(has, folder, sidAsName)
+		once, changes := wanted.Amend(has, folder, sidAsName)
 		if same := once.SameList(has) && once.Owner == has.Owner; same != (changes.Len() == 0) {
 			t.Fatalf("%s made %+v of %+v, and reported %s", args, once, has, value.Repr(changes))
 		}
-		if twice, changes := wanted.amend(once, folder, sidAsName); changes.Len() > 0 || !twice.SameList(once.With()) {
+		if twice, changes := wanted.Amend(once, folder, sidAsName); changes.Len() > 0 || !twice.SameList(once.With()) {
 			t.Fatalf("%s on %+v did not settle: %s", args, has, value.Repr(changes))
 		}
 	}
