@@ -36,6 +36,8 @@ type sshSite struct {
 	*saltFolder
 	machine *wine.Machine
 	server  *sshserver.Server
+	// login is the key that the server accepts, as in authorized_keys.
+	login string
 	// sessions counts the commands that the server was sent.
 	sessions atomic.Int32
 }
@@ -49,7 +51,7 @@ func TestSSH(t *testing.T) {
 		"planted": plantedFolders, "together": firstContactsTogether, "wipe": wipeLeavesNothing, "raw": rawCommands,
 		"bootstrap": bootstrapFields, "refusals": posixFieldsAreRefused, "key": keyIsDeployed, "wsl": loginLandsInLinux,
 		"command": throughCommand, "constrained": constrainedLanguage, "failures": failuresKeepTheirCause,
-		"cygwin": loginLandsInCygwin,
+		"cygwin": loginLandsInCygwin, "lockout": lockoutIsRefused,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -71,6 +73,7 @@ func (s *sshSite) serve(greeting string, shell func(line string) *exec.Cmd) {
 func (s *sshSite) serveOn(listener net.Listener, greeting string, shell func(line string) *exec.Cmd) {
 	key, err := sshserver.WriteKey(filepath.Join(s.dir, "key"))
 	must(s.t, err)
+	s.login = string(ssh.MarshalAuthorizedKey(key))
 	s.server, err = sshserver.Serve(listener, sshserver.Config{
 		Key: key, Password: sshPassword, Greeting: greeting,
 		Command: func(line string, terminal bool) *exec.Cmd {
@@ -334,6 +337,16 @@ func keyIsDeployed(s *sshSite) {
 	}
 	must(s.t, os.Chmod(file, 0o606))
 	s.fails("others than administrators can change it", "--key-deploy", "-r", "win", "exit 0")
+}
+
+// To Windows, the login's name and the state's are one account.
+func lockoutIsRefused(s *sshSite) {
+	s.serve(windowsGreeting, s.cmd)
+	me := strings.TrimSpace(s.machine.Cmd(s.t, "echo %USERNAME%"))
+	s.write("roster", strings.Replace(s.entry("win", ""), "Administrator", strings.ToUpper(me), 1))
+	must(s.t, os.WriteFile(s.machine.Path(`C:\lockout keys`), []byte(s.login), 0o600))
+	s.fails("allow_lockout", "win", "state.single", "ssh_auth.absent", "name="+strings.TrimSpace(s.login), "user="+me, `config=C:\lockout keys`)
+	s.holds(s.machine.Path(`C:\lockout keys`), s.login)
 }
 
 // With WSL's bash as its DefaultShell, a Windows server leads to Linux.

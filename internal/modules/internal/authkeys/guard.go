@@ -3,6 +3,7 @@ package authkeys
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +18,10 @@ func (s Store) guard(ctx context.Context, job *engine.Job, before, after string)
 		return nil
 	}
 	if s.user.Name != job.Login.User {
-		if own, err := Locate(ctx, job.Host, job.Login.User, s.config); err != nil || own.Path() != s.Path() {
+		own, err := Locate(ctx, job.Host, job.Login.User, s.config)
+		// Windows has many ways to write one account, and sshd may know one that the lookup does not.
+		inDoubt := err != nil && runtime.GOOS == "windows"
+		if !inDoubt && (err != nil || own.Path() != s.Path()) {
 			return nil // then this is not the login's file
 		}
 	}
