@@ -58,7 +58,7 @@ func (o ownership) scope(dir string, entries listing) []string {
 
 // strays returns the paths in a scope that have another owner. It follows no symlink.
 func (o owner) strays(dir string, scope []string) (strays []string, err error) {
-	if o.uid < 0 && o.gid < 0 {
+	if o.uid == -1 && o.gid == -1 {
 		return nil, nil
 	}
 	for _, top := range scope {
@@ -87,7 +87,7 @@ func (o owner) owns(path string, info fs.FileInfo) bool {
 		return has.Owner == o.sid
 	}
 	uid, gid := host.OwnerOf(info)
-	return (o.uid < 0 || o.uid == int(uid)) && (o.gid < 0 || o.gid == int(gid))
+	return (o.uid == -1 || o.uid == int(uid)) && (o.gid == -1 || o.gid == int(gid))
 }
 
 func (o owner) takeOver(d acl.Descriptor) acl.Descriptor {
@@ -123,7 +123,7 @@ func (o owner) makeFolder(runner host.Runner, dir string) (created bool, err err
 	if _, err := o.makeFolder(runner, filepath.Dir(dir)); err != nil {
 		return false, err
 	}
-	if err := os.MkdirAll(dir, runner.Masked(0o777).FileMode()); err != nil || o.uid < 0 {
+	if err := os.MkdirAll(dir, runner.Masked(0o777).FileMode()); err != nil || o.uid == -1 {
 		return err == nil, err
 	}
 	if host.Windows {
