@@ -86,14 +86,12 @@ test-release:
 	@$(MAKE) --no-print-directory dist DIST=bin/test/dist CONTROLLERS=$(OWN) PLATFORMS='$(AGENTS) linux-386'
 	PINCH_DIST=$(CURDIR)/bin/test/dist CGO_ENABLED=0 go test -trimpath -ldflags=-s -vet=off -tags release -count 1 -timeout 25m ./test/release
 
-# Builds every agent, and pinch for each other system. Only success matters, so what nothing else builds is not optimised.
-QUICK := -gcflags='all=-N -l -dwarf=false'
-OPTIMISED := $(AGENTS) linux-386 linux-s390x
+# Builds every agent, and pinch for each other system, as a release would.
 cross: $(PLATFORMS:%=cross-agent-%) cross-pinch-darwin-arm64 cross-pinch-windows-amd64
 cross-agent-%:
-	$(call for,$*) $(GO_BUILD) $(if $(filter $*,$(OPTIMISED)),,$(QUICK)) -o /dev/null ./cmd/pinch-agent
+	$(call for,$*) $(GO_BUILD) -o /dev/null ./cmd/pinch-agent
 cross-pinch-%:
-	$(call for,$*) $(GO_BUILD) $(if $(filter $*,$(OPTIMISED)),,$(QUICK)) -o /dev/null ./cmd/pinch
+	$(call for,$*) $(GO_BUILD) -o /dev/null ./cmd/pinch
 
 # Measures the command on real hosts, as root. It takes some minutes; BENCH picks benchmarks by name.
 BENCH ?= .
