@@ -6,11 +6,17 @@ import (
 	"crypto/tls"
 	"debug/buildinfo"
 	"encoding/base64"
+	"errors"
+	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/vmware/govmomi"
+	"github.com/vmware/govmomi/find"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -116,6 +122,77 @@ func TestFindingAMachine(t *testing.T) {
 			t.Errorf("%s with %q: got the error %v, want %q", c.name, c.variables, err, c.failure)
 		}
 	}
+}
+
+// TestNamesAgreeWithGovc tries every path that govmomi's finder lists, and other spellings of each.
+func TestNamesAgreeWithGovc(t *testing.T) {
+	vcenter := simulator.VPX()
+	vcenter.Datacenter, vcenter.Folder, vcenter.App, vcenter.Pod, vcenter.Machine, vcenter.ClusterHost = 2, 1, 1, 1, 1, 1
+	for center, model := range map[string]*simulator.Model{"F0/...": vcenter, "": simulator.ESX()} {
+		t.Cleanup(model.Remove)
+		must(t, model.Create())
+		server := model.Service.NewServer()
+		t.Cleanup(server.Close)
+		t.Setenv("GOVC_URL", server.URL.String())
+		t.Setenv("GOVC_DATACENTER", center)
+		client, err := govmomi.NewClient(t.Context(), server.URL, true)
+		must(t, err)
+		finder := find.NewFinder(client.Client)
+		datacenter, err := finder.DatacenterOrDefault(t.Context(), center)
+		must(t, err)
+		finder.SetDatacenter(datacenter)
+		tried := 0
+		for _, word := range spellings(t, finder, "VirtualMachine", datacenter.InventoryPath+"/vm/") {
+			if vm, err := finder.VirtualMachine(t.Context(), word); err == nil {
+				tried++
+				// A running machine is refused by its name.
+				contains(t, word+": "+bootError(t, word), vm.Name()+" is poweredOn")
+			}
+		}
+		vms, err := finder.VirtualMachineList(t.Context(), "*")
+		must(t, err)
+		vm := vms[0]
+		for _, word := range spellings(t, finder, "Datastore", datacenter.InventoryPath+"/datastore/") {
+			if store, err := finder.Datastore(t.Context(), word); err == nil && strings.HasPrefix(store.InventoryPath, datacenter.InventoryPath) {
+				tried++
+				t.Setenv("GOVC_DATASTORE", word)
+				machine, err := vsphere.Open(t.Context(), vm.Name())
+				must(t, err)
+				config := bootedBy(t, vm, func() { must(t, machine.BootWithISO(t.Context(), []byte("image"))) })
+				contains(t, word+": "+discIn(t, config), "["+store.Name()+"] pinch-")
+				must(t, machine.Close(t.Context()))
+			}
+		}
+		if tried < 10 {
+			t.Errorf("govc took only %d names", tried)
+		}
+	}
+}
+
+// spellings returns ways to name each object of a class, of which govc takes only some.
+func spellings(t *testing.T, finder *find.Finder, class, folder string) (words []string) {
+	for dirs := []string{"/"}; len(dirs) > 0; dirs = dirs[1:] {
+		found, err := finder.ManagedObjectList(t.Context(), dirs[0]+"*")
+		must(t, err)
+		for _, element := range found {
+			if id := element.Object.Reference(); id.Type == class {
+				dir, name := path.Split(element.Path)
+				near := strings.TrimPrefix(dir, folder)
+				words = append(words, name, id.Value, id.String(), dir+name, dir+"*", dir+"...", "./"+near+name, near+name+"/", near+"...")
+			} else if !slices.Contains([]string{"VirtualMachine", "Datastore", "Network"}, id.Type) && !strings.Contains(id.Type, "Distributed") {
+				dirs = append(dirs, element.Path+"/")
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(words)))
+}
+
+func bootError(t *testing.T, name string) string {
+	machine, err := vsphere.Open(t.Context(), name)
+	if err == nil {
+		err = errors.Join(machine.BootWithGuestinfo(t.Context(), nil, nil), machine.Close(t.Context()))
+	}
+	return fmt.Sprint(err)
 }
 
 func TestPinchDoesNotLinkGovmomi(t *testing.T) {

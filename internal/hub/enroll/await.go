@@ -16,14 +16,14 @@ const pollEvery = time.Second
 
 // Until asks until the answer is yes, or an error, or ctx ends. What is awaited is named in that last error.
 func Until(ctx context.Context, what string, done func() (bool, error)) error {
-	for {
+	for pause := pollEvery / 64; ; pause = min(2*pause, pollEvery) {
 		if ok, err := done(); ok || err != nil && ctx.Err() == nil {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for %s: %w", what, context.Cause(ctx))
-		case <-time.After(pollEvery):
+		case <-time.After(pause):
 		}
 	}
 }

@@ -149,7 +149,8 @@ func (t *tools) transfer(ctx context.Context, method, given string, content []by
 		return nil, err
 	}
 	// The name by which vCenter knows the host may not resolve here.
-	if own := managementAddresses(found[interfaces]); len(own) == 1 && net.ParseIP(address.Hostname()) == nil {
+	preferAddress := net.ParseIP(address.Hostname()) == nil && os.Getenv("GOVMOMI_USE_GUEST_TRANSFER_IP") != "false"
+	if own := managementAddresses(found[interfaces]); len(own) == 1 && preferAddress {
 		address.Host = net.JoinHostPort(own[0], cmp.Or(address.Port(), "443"))
 	}
 	return transfer(ctx, t.client.trust.clientFor(address, found[thumbprint].text), method, address, content)
