@@ -186,6 +186,8 @@ func (r applyResource) Update(ctx context.Context, req resource.UpdateRequest, r
 // Read only ever warns: a host that is gone must not block the plan that replaces or destroys it.
 func (r applyResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	stored := attributesOf(req.State.Raw)
+	stored["host"], stored["peers"] = completeHost(ctx, stored["host"]), completePeers(ctx, stored["peers"])
+	resp.State.Raw = stored.like(req.State.Raw)
 	if plain(stored["detect_drift"]) != true || isBlank(stored["digest"]) || !r.provider.block.IsFullyKnown() {
 		return
 	}

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -31,6 +32,7 @@ func (enrollmentResource) Schema(_ context.Context, _ resource.SchemaRequest, re
 		"hubs":    schema.ListAttribute{Required: true, ElementType: types.StringType, Description: "The URLs that the host dials."},
 		"grains":  schema.DynamicAttribute{Optional: true, Description: "An object of grains that the hub vouches for."},
 		"apply":   schema.ListAttribute{Optional: true, ElementType: types.StringType, Description: "The SLS files, or highstate, to apply when the host first connects."},
+		"os":      schema.StringAttribute{Optional: true, Description: "The system that cloud_init is for: linux, the default, windows, freebsd or macos."},
 		"ttl":     schema.StringAttribute{Optional: true, Description: "The duration after which an unused token expires. By default, 24h."},
 		"timeout": schema.StringAttribute{Optional: true, Description: "The duration for which salt_apply waits for the host. By default, 15m."},
 
@@ -40,7 +42,6 @@ func (enrollmentResource) Schema(_ context.Context, _ resource.SchemaRequest, re
 		"expires":    schema.StringAttribute{Computed: true, Description: "When the token expires, in RFC 3339."},
 		"ca":         schema.StringAttribute{Computed: true, Description: "The PEM certificate that the host pins."},
 		"cloud_init": schema.StringAttribute{Computed: true, Sensitive: true, Description: "User data that installs the agent and enrols the host."},
-		"powershell": schema.StringAttribute{Computed: true, Sensitive: true, Description: "A PowerShell script, and user data for cloudbase-init, that does so on Windows."},
 	}
 }
 
@@ -54,6 +55,8 @@ func (enrollmentResource) ValidateConfig(_ context.Context, req resource.Validat
 	check("salt_id", dial.CheckID(textOf(written["salt_id"])))
 	_, err := enroll.Hubs(textsIn(plain(written["hubs"])))
 	check("hubs", err)
+	_, err = enroll.ParseSystem(cmp.Or(textOf(written["os"]), string(enroll.Linux)))
+	check("os", err)
 	for _, name := range []string{"ttl", "timeout"} {
 		if !written[name].IsNull() && durationOf(written[name]) <= 0 {
 			check(name, errors.New(`It must be a duration, such as "2h".`))
@@ -67,6 +70,12 @@ func (enrollmentResource) ValidateConfig(_ context.Context, req resource.Validat
 func textOf(v tftypes.Value) string {
 	text, _ := plain(v).(string)
 	return text
+}
+
+// systemOf gives Linux for anything but another system's name.
+func systemOf(v tftypes.Value) enroll.System {
+	system, _ := enroll.ParseSystem(textOf(v))
+	return cmp.Or(system, enroll.Linux)
 }
 
 // durationOf gives 0 for anything but a duration.
@@ -86,8 +95,11 @@ func (enrollmentResource) ModifyPlan(_ context.Context, req resource.ModifyPlanR
 			resp.RequiresReplace.Append(path.Root(name))
 		}
 	}
+	if !req.State.Raw.IsNull() && (!planned["os"].IsKnown() || systemOf(planned["os"]) != systemOf(prior["os"])) {
+		resp.RequiresReplace.Append(path.Root("os"))
+	}
 	if !req.State.Raw.IsNull() && len(resp.RequiresReplace) == 0 {
-		for _, name := range []string{"token", "token_id", "expires", "ca", "cloud_init", "powershell"} {
+		for _, name := range []string{"token", "token_id", "expires", "ca", "cloud_init"} {
 			planned[name] = prior[name]
 		}
 	}
@@ -123,42 +135,17 @@ func (r enrollmentResource) issue(ctx context.Context, planned attributes) error
 		return err
 	}
 	var userData strings.Builder
-	enrolment := enroll.Enrolment(grant.Host, hubs, ticket)
-	err = enroll.Installer{Enrolment: enrolment, System: enroll.Linux}.CloudInit(&userData)
+	err = enroll.Installer{Enrolment: enroll.Enrolment(grant.Host, hubs, ticket), System: systemOf(planned["os"])}.CloudInit(&userData)
 	for name, text := range map[string]string{
 		"token": ticket.Secret, "token_id": ticket.ID, "expires": ticket.Expires.UTC().Format(time.RFC3339), "ca": ticket.CA, "cloud_init": userData.String(),
 	} {
 		planned[name] = terraformValue(text)
 	}
-	return errors.Join(err, addPowerShell(planned))
-}
-
-// addPowerShell writes the installer for Windows from the other attributes.
-func addPowerShell(held attributes) error {
-	hubs, err := enroll.Hubs(textsIn(plain(held["hubs"])))
-	if err != nil {
-		return err
-	}
-	var script strings.Builder
-	enrolment := dial.Enrolment{ID: textOf(held["salt_id"]), Hubs: hubs, CA: textOf(held["ca"]), Token: textOf(held["token"])}
-	err = enroll.Installer{Enrolment: enrolment, System: enroll.Windows}.Script(&script)
-	held["powershell"] = terraformValue(script.String())
 	return err
 }
 
 // Read reaches no hub: a used token cannot be made again without changing the user data, and so the machine.
-// It completes a state that was stored without powershell.
-func (enrollmentResource) Read(_ context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	stored := attributesOf(req.State.Raw)
-	if !stored["powershell"].IsNull() {
-		return
-	}
-	if err := addPowerShell(stored); err != nil {
-		resp.Diagnostics.AddError("Cannot write the installer of "+textOf(stored["salt_id"]), err.Error())
-		return
-	}
-	resp.State.Raw = stored.like(req.State.Raw)
-}
+func (enrollmentResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
 
 func (enrollmentResource) Update(_ context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	resp.State.Raw = req.Plan.Raw

@@ -33,11 +33,17 @@ output "user_data" {
   value     = salt_enrollment.web.cloud_init
   sensitive = true
 }
-output "powershell" {
-  value     = salt_enrollment.web.powershell
+output "role" { value = salt_apply.web.grains.role }
+
+resource "salt_enrollment" "win" {
+  salt_id = "win"
+  hubs    = ["https://10.77.0.1:4506"]
+  os      = "Windows"
+}
+output "for_windows" {
+  value     = salt_enrollment.win.cloud_init
   sensitive = true
 }
-output "role" { value = salt_apply.web.grains.role }
 `
 
 // background starts a command, and returns the function that waits for it.
@@ -93,14 +99,11 @@ func TestEnrollment(t *testing.T) {
 	contains(t, bed.Sh(t, "h1", "cat /root/site"), "web after first")
 	lacks(t, f.planIsEmpty(), "drift")
 
-	t.Log("a state from before there was an installer for Windows")
-	installer := f.run(0, "tofu", "output", "-raw", "powershell")
-	contains(t, installer, "#ps1_sysnative\n", `"id":"web"`, regexp.MustCompile(`"token":"\w+"`).FindString(string(script)))
-	stored := regexp.MustCompile(`"powershell":\s*"(?:[^"\\]|\\.)*",`).ReplaceAllString(f.read("terraform.tfstate"), "")
-	lacks(t, stored[strings.Index(stored, `"resources"`):], "ps1_sysnative")
-	f.write("terraform.tfstate", stored)
-	lacks(t, f.apply(), "salt_enrollment.web: Modifying", "salt_enrollment.web: Creating", "digest")
-	contains(t, f.run(0, "tofu", "output", "-raw", "powershell"), installer)
+	contains(t, f.run(0, "tofu", "output", "-raw", "for_windows"), "#ps1_sysnative\n", `"id":"win"`)
+
+	t.Log("a state from before there was os")
+	f.forget("os")
+	f.planIsEmpty()
 
 	t.Log("drift, and a change to the tree")
 	bed.Sh(t, "h1", "rm /root/site")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -85,6 +86,17 @@ func (f *folder) edit(name, old, replacement string) {
 	f.t.Helper()
 	contains(f.t, f.read(name), old)
 	f.write(name, strings.Replace(f.read(name), old, replacement, 1))
+}
+
+// forget takes attributes that are not set out of the state, as if a provider without them had written it.
+func (f *folder) forget(names ...string) {
+	f.t.Helper()
+	for _, name := range names {
+		unset := regexp.MustCompile(`"` + name + `":\s*(null|"string"|"bool"),\s*`) // a dynamic attribute has its type too
+		state := f.read("terraform.tfstate")
+		contains(f.t, unset.FindString(state), name)
+		f.write("terraform.tfstate", unset.ReplaceAllString(state, ""))
+	}
 }
 
 func (f *folder) variables(values map[string]any) {
