@@ -10,7 +10,10 @@ function Set-StandIn([string]$name, [ScriptBlock]$body) {
 }
 
 . Set-StandIn Get-User { 'S-1-5-21-1-2-3-1001' }
-. Set-StandIn Get-Identity { 'S-1-5-32-544' }
+. Set-StandIn Get-Identity {
+  if ($stdin.BaseStream -isnot [IO.FileStream]) { throw "Windows PowerShell would hang on sshd's pipe, reading it through the console's stream" }
+  'S-1-5-32-544'
+}
 . Set-StandIn Get-LoginShell { $env:PINCH_TEST_LOGIN_SHELL }
 
 # Modes stand in for permissions: the sticky bit for another owner, and writing by others for a grant to Everyone.

@@ -38,8 +38,13 @@ type Host struct {
 var sources embed.FS
 
 // loader must not mention the automatic variable for input, or PowerShell would read all of that as text.
+//
+// It takes only the handle from the console's stream. In .NET Framework, that stream waits on an empty pipe before it reads,
+// and with sshd's overlapped pipes the wait never ends. The FileStream has no buffer, so it leaves the agent's bytes alone.
 const loader = `if(($mode="$($ExecutionContext.SessionState.LanguageMode)")-ne'FullLanguage'){$mode;exit 1};` +
-	`$stdin=[IO.BinaryReader]::new([Console]::OpenStandardInput());` +
+	`$stdin=[Console]::OpenStandardInput();` +
+	`$handle=$stdin.GetType().GetField('_handle',[Reflection.BindingFlags]'Instance,NonPublic').GetValue($stdin);` +
+	`$stdin=[IO.BinaryReader]::new([IO.FileStream]::new($handle,[IO.FileAccess]::Read,1));` +
 	`&([ScriptBlock]::Create([Text.Encoding]::UTF8.GetString($stdin.ReadBytes($stdin.ReadInt32()))))`
 
 // commandLine leaves out ".exe", so that a login which lands in WSL does not find the program, and is taken for Linux.
