@@ -9,12 +9,14 @@ import (
 )
 
 var (
-	clixml       = lazy.Regexp(`(?s)#< CLIXML\r?\n|<Objs .*?</Objs>`)
+	clixml       = lazy.Regexp(`(?s)<Objs .*?</Objs>`)
 	clixmlEscape = lazy.Regexp(`_x[[:xdigit:]]{4}_`)
 )
 
 // plainText replaces the XML in which PowerShell writes to a redirected standard error with the messages in it.
 func plainText(output string) string {
+	// As an alternative in the pattern, headers after an unclosed document would take quadratic time.
+	output = strings.NewReplacer("#< CLIXML\r\n", "", "#< CLIXML\n", "").Replace(output)
 	return clixml().ReplaceAllStringFunc(output, func(document string) string {
 		var objects struct {
 			Lines []string `xml:"S"`

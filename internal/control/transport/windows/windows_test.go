@@ -43,6 +43,14 @@ func TestPlainText(t *testing.T) {
 	}
 }
 
+// In quadratic time, this would outlast any test.
+func TestUnclosedDocumentsAreLeftAlone(t *testing.T) {
+	const count = 100_000
+	if got := plainText(strings.Repeat("<Objs #< CLIXML\n", count)); got != strings.Repeat("<Objs ", count) {
+		t.Errorf("got %.40q, in %d bytes", got, len(got))
+	}
+}
+
 func TestScriptsAreSavedForTheirInterpreters(t *testing.T) {
 	for _, c := range [][3]string{
 		{".ps1", "é\n", "\uFEFFé\n"}, {".ps1", "\uFEFFé", "\uFEFFé"}, {".ps1", "\xff\xfea\x00", "\xff\xfea\x00"},
