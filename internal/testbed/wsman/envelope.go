@@ -131,7 +131,7 @@ func (s *Server) dispatch(ctx context.Context, request *envelope, size int) (str
 	case !valid:
 		return "", &fault{"a:InvalidMessageInformationHeader", 0x8033800F, "The timeout is invalid."}
 	case size > limit, header.MaxEnvelopeSize > limit && s.config.EncodingLimit:
-		return "", &fault{"w:EncodingLimit", 0x80338048, "The envelope is larger than the service allows."}
+		return "", &fault{"w:EncodingLimit", 0x80338047, "The envelope is larger than the service allows."}
 	case header.MaxEnvelopeSize != 0 && header.MaxEnvelopeSize < smallestEnvelope:
 		return "", &fault{"w:EncodingLimit", 0x8033807E, "MaxEnvelopeSize is below the minimum."}
 	case header.ResourceURI == nsConfig && s.config.NoConfig, header.ResourceURI == nsShell+"/cmd" && s.config.NoShell:

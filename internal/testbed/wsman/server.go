@@ -51,6 +51,8 @@ type Config struct {
 	EncodingLimit bool
 	// NoShell and NoConfig deny the account those resources.
 	NoShell, NoConfig bool
+	// ShellsOff is AllowRemoteShellAccess set to false.
+	ShellsOff bool
 	// Intercept, if set, sees each action after it is carried out. If it returns false, the connection is closed unanswered.
 	Intercept func(action string) bool
 }

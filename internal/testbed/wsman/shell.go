@@ -124,6 +124,8 @@ func (s *Server) create(request *envelope) (string, *fault) {
 	switch {
 	case request.Body.OutputStreams != "stdout stderr":
 		return "", invalid("The shell's streams are invalid.")
+	case s.config.ShellsOff:
+		return "", &fault{"w:InternalError", 0x803381AC, "Remote shells are not allowed."}
 	case len(s.shells) >= s.config.MaxShells:
 		return "", &fault{"w:InternalError", 0x803381A5, fmt.Sprintf("This user is allowed a maximum of %d concurrent shells.", s.config.MaxShells)}
 	}
@@ -135,6 +137,10 @@ func (s *Server) create(request *envelope) (string, *fault) {
 }
 
 func (s *Server) run(open *shell, request *envelope) (string, *fault) {
+	// Windows is more lenient than MS-WSMV 2.2.4.38. This also keeps a shell to the one Send that 3.1.4.13 allows.
+	if len(open.commands) > 0 {
+		return "", &fault{"w:Concurrency", 0x80338032, "The last command has not been signalled."}
+	}
 	line := strings.Join(append([]string{request.Body.Command}, request.Body.Arguments...), " ")
 	if !request.option("WINRS_SKIP_CMD_SHELL", "true") {
 		if line = `C:\Windows\system32\cmd.exe /C ` + line; len(line) > maxCommandLine {

@@ -105,6 +105,9 @@ func (w *WinRMServer) takeAddress(f *Fields) error {
 	if err := w.validate(); err != nil {
 		return err
 	}
+	if strings.Contains(f.Host[:max(at, 0)], ":") {
+		return fmt.Errorf("the host %s has a password before it; give that in the field 'passwd'", w.Host)
+	}
 	w.User, w.Password = cmp.Or(f.Host[:max(at, 0)], f.User, winRMUser), f.Password
 	// The name reaches a shell only as a ProxyCommand's %r, which an apostrophe cannot do more than break.
 	if !validUser(strings.ReplaceAll(w.User, "'", "")) || strings.Contains(w.User, ":") || strings.Count(w.User, `\`) > 1 {

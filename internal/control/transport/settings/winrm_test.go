@@ -51,13 +51,14 @@ func TestBadWinRMFields(t *testing.T) {
 		"host: win, use_ntlm: False":                   "would send the password unencrypted",
 		"host: win, cert_thumbprint: abcd":             "64 and 40 hex digits",
 		"host: 'https://win/wsman'":                    "give the rest of a URL as https, port and winrm_path",
+		"host: 'ann:hunter2@win'":                      "the host win has a password before it",
 		"host: 'win:5985'":                             "has a port in it",
 		`host: win, user: "CORP\ann"`:                  "in single quotes",
 		"host: win, insecure: Flase":                   "'Flase' is neither True nor False",
 		"host: win, https: perhaps":                    "https",
 		"host: win, remote_port_forwards: '1:there:2'": "WinRM cannot forward ports",
 	} {
-		if _, err := resolve(t, "type: winrm, "+entry); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := resolve(t, "type: winrm, "+entry); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %q", entry, err, want)
 		}
 	}

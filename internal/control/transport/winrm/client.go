@@ -38,14 +38,14 @@ type Client struct {
 	// silent is set when a connection is given up as cut.
 	silent atomic.Bool
 
-	// closing ends with Close. running counts the commands that are not yet cleaned up.
+	// closing ends with Close.
 	closing context.Context
 	shut    context.CancelFunc
-	running sync.WaitGroup
 
-	// starting guards shell, and is held while a command starts.
-	starting sync.Mutex
-	shell    string
+	// turn is full from a command's start until it is freed on the host, and guards shell. MS-WSMV allows a shell
+	// one Send at a time, and no new command until the last has been signalled.
+	turn  chan struct{}
+	shell string
 
 	mutex sync.Mutex
 	idle  []*link
@@ -56,7 +56,7 @@ func Dial(ctx context.Context, pool *sshclient.Pool, server *settings.WinRMServe
 	if server.Password == "" {
 		return nil, fmt.Errorf("WinRM needs the password of %s: set passwd, or run with --askpass", server.User)
 	}
-	c := &Client{pool: pool, server: server}
+	c := &Client{pool: pool, server: server, turn: make(chan struct{}, 1)}
 	c.envelope.Store(usualEnvelope)
 	if server.HTTPS {
 		var err error
@@ -84,12 +84,11 @@ func Dial(ctx context.Context, pool *sshclient.Pool, server *settings.WinRMServe
 	return c, nil
 }
 
-// Close stops the commands that do not end by themselves, and deletes the shell.
+// Close stops a command that does not end by itself, and deletes the shell.
 func (c *Client) Close() error {
 	c.shut()
-	c.starting.Lock()
-	defer c.starting.Unlock()
-	c.running.Wait()
+	c.turn <- struct{}{}
+	defer c.endTurn()
 	defer c.closeLinks()
 	if c.shell == "" {
 		return nil
@@ -103,6 +102,8 @@ func (c *Client) Close() error {
 	return nil
 }
 
+func (c *Client) endTurn() { <-c.turn }
+
 // openShell is not given up with its context at once, because a shell whose ID never arrives cannot be deleted.
 func (c *Client) openShell(ctx context.Context) error {
 	patient, cancel := lingering(ctx, time.Second)
@@ -114,7 +115,7 @@ func (c *Client) openShell(ctx context.Context) error {
 		body: `<rsp:Shell><rsp:InputStreams>stdin</rsp:InputStreams><rsp:OutputStreams>stdout stderr</rsp:OutputStreams>` +
 			`<rsp:IdleTimeOut>PT180S</rsp:IdleTimeOut></rsp:Shell>`,
 	})
-	if _, refused := errors.AsType[*fault](err); refused && !errors.Is(err, errDenied) && !errors.Is(err, errQuota) {
+	if _, refused := errors.AsType[*fault](err); refused && c.nextStep(err) == "" {
 		// The service answers before Windows is ready to run anything, and while it shuts down.
 		return sshclient.Transient{Cause: c.explain("open a shell", err)}
 	} else if err != nil {
@@ -141,15 +142,21 @@ func (c *Client) explain(wish string, err error) error {
 	if _, refused := errors.AsType[*fault](err); !refused {
 		return err
 	}
-	hint := ""
+	return fmt.Errorf("%s would not %s: %w%s", c.server.Address(), wish, err, c.nextStep(err))
+}
+
+// nextStep says what to do about a fault, if it is one that needs the operator.
+func (c *Client) nextStep(err error) string {
 	switch {
 	case errors.Is(err, errDenied):
-		hint = fmt.Sprintf("; %s must be an administrator there, and a local one other than Administrator needs "+
+		return fmt.Sprintf("; %s must be an administrator there, and a local one other than Administrator needs "+
 			"LocalAccountTokenFilterPolicy set to 1", c.server.User)
 	case errors.Is(err, errQuota):
-		hint = `; wait for other sessions to end, or raise the quota under WSMan:\localhost`
+		return `; wait for other sessions to end, or raise the quota under WSMan:\localhost`
+	case errors.Is(err, errNoShells):
+		return `; turn on WSMan:\localhost\Shell\AllowRemoteShellAccess or the policy that sets it, or use SSH or a hub`
 	}
-	return fmt.Errorf("%s would not %s: %w%s", c.server.Address(), wish, err, hint)
+	return ""
 }
 
 // cleanUp makes a request that does no harm if it is repeated, or if its subject has gone.
@@ -185,13 +192,13 @@ func (c *Client) call(ctx context.Context, r request) (*response, error) {
 // shrink makes envelopes smaller than one that the server refused, and reports whether to try again.
 func (c *Client) shrink(ctx context.Context, refused int) bool {
 	size := max(refused/2, leastEnvelope)
-	// Only an administrator may read the configuration.
-	if r, err := c.try(ctx, request{action: transferURI + "/Get", resource: configURI}, leastEnvelope); err == nil && r.MaxEnvelopeKB > 0 {
-		if r.MaxEnvelopeKB < refused>>10 {
-			size = max(r.MaxEnvelopeKB<<10, leastEnvelope)
-		} else if !c.server.HTTPS {
-			return false // Nothing signs the status of a reply on HTTP, so the server may have taken the message.
-		}
+	r, err := c.try(ctx, request{action: transferURI + "/Get", resource: configURI}, leastEnvelope)
+	_, withheld := errors.AsType[*fault](err) // Only an administrator may read the configuration.
+	switch {
+	case err == nil && r.MaxEnvelopeKB > 0 && r.MaxEnvelopeKB < refused>>10:
+		size = max(r.MaxEnvelopeKB<<10, leastEnvelope)
+	case !c.server.HTTPS && !withheld:
+		return false // Nothing signs the status of a reply on HTTP, so the server may have taken the message.
 	}
 	c.envelope.CompareAndSwap(int64(refused), int64(size))
 	return size < refused

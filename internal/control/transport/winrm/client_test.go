@@ -182,6 +182,7 @@ func TestRefusals(t *testing.T) {
 		"wrong domain":      {fields: []any{"user", `OTHER\Administrator`}, want: `rejected the password for OTHER\Administrator`, logins: 1},
 		"no password":       {fields: []any{"passwd", ""}, want: "set passwd, or run with --askpass"},
 		"no right":          {config: wsman.Config{NoShell: true}, want: "Access is denied (0x00000005); Administrator must be an administrator", logins: 1},
+		"shells are off":    {config: wsman.Config{ShellsOff: true}, want: "AllowRemoteShellAccess", logins: 1},
 		"basic on HTTP":     {basic(nil), []any{"use_ntlm", false}, "would send the password unencrypted", 0},
 		"only basic, HTTP":  {config: wsman.Config{Basic: true, NoNegotiate: true}, want: "does not take NTLM (it offers basic)"},
 		"only basic, blind": {wsman.Config{Certificate: own, Basic: true, NoNegotiate: true}, []any{"insecure", true}, "does not take NTLM", 0},
@@ -287,6 +288,10 @@ func TestInputIsNeverRepeated(t *testing.T) {
 			t.Errorf("%d messages were sent", sends)
 		}
 	})
+	t.Run("a 413 that nothing signed bears out", func(t *testing.T) {
+		server := serve(t, wsman.Config{MaxEnvelopeKB: 32, Intercept: func(action string) bool { return action != "Get" }})
+		wantError(t, run(t, must(dial(t, server.Port)), "exec cat >/dev/null", noise(1<<20)).err, "refused a message as too large")
+	})
 	t.Run("a timeout", func(t *testing.T) {
 		server := serve(t, wsman.Config{MaxTimeout: 500 * time.Millisecond})
 		client := must(dial(t, server.Port))
@@ -316,6 +321,21 @@ func TestEnding(t *testing.T) {
 	if _, err := os.Stat(mark); err != nil {
 		t.Errorf("a command had no time to end by itself: %v", err)
 	}
+}
+
+func TestCommandsTakeTurns(t *testing.T) {
+	server := serve(t, wsman.Config{})
+	client := must(dial(t, server.Port))
+	must(client.Start(t.Context(), "cat; sleep 0.2", io.Discard, io.Discard)).Hangup()
+	echoes(t, client, 10)
+
+	must(client.Start(t.Context(), "cat", io.Discard, io.Discard))
+	impatient, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	if _, err := client.Start(impatient, "true", io.Discard, io.Discard); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("a command that had to wait gave %v", err)
+	}
+	leavesNothing(t, client, server)
 }
 
 func TestExpiredShellIsReplaced(t *testing.T) {

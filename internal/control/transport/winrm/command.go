@@ -37,27 +37,35 @@ type command struct {
 	err    error
 }
 
-// Start implements remote.Runner. The command line is cmd.exe's.
+// Start implements remote.Runner. The command line is cmd.exe's. It waits for the command before it to end.
 func (c *Client) Start(ctx context.Context, line string, stdout, stderr io.Writer) (remote.Process, error) {
-	c.starting.Lock()
-	defer c.starting.Unlock()
-	if c.closing.Err() != nil {
-		return nil, fmt.Errorf("the connection to %s is closed", c.server.Address())
+	select {
+	case c.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
 	}
-	id, err := c.run(ctx, line)
-	if errors.Is(err, errGone) { // The shell was idle for too long.
-		if err := c.openShell(ctx); err != nil {
-			return nil, err
-		}
-		id, err = c.run(ctx, line)
-	}
+	id, err := c.runInLiveShell(ctx, line)
 	if err != nil {
-		return nil, c.explain("start a command", err)
+		c.endTurn()
+		return nil, err
 	}
 	p := &command{client: c, shell: c.shell, id: id, input: newInput(), done: make(chan struct{})}
 	p.ctx, p.stop = context.WithCancelCause(context.WithoutCancel(ctx))
-	c.running.Go(func() { p.attend(stdout, stderr) })
+	go p.attend(stdout, stderr)
 	return p, nil
+}
+
+func (c *Client) runInLiveShell(ctx context.Context, line string) (id string, err error) {
+	if c.closing.Err() != nil {
+		return "", fmt.Errorf("the connection to %s is closed", c.server.Address())
+	}
+	if id, err = c.run(ctx, line); errors.Is(err, errGone) { // The shell was idle for too long.
+		if err := c.openShell(ctx); err != nil {
+			return "", err
+		}
+		id, err = c.run(ctx, line)
+	}
+	return id, c.explain("start a command", err)
 }
 
 func (c *Client) run(ctx context.Context, line string) (id string, err error) {
@@ -78,6 +86,7 @@ func (c *Client) run(ctx context.Context, line string) (id string, err error) {
 
 // attend carries the command's streams until it ends, and then frees it on the host.
 func (p *command) attend(stdout, stderr io.Writer) {
+	defer p.client.endTurn()
 	defer context.AfterFunc(p.client.closing, p.Hangup)()
 	var streams sync.WaitGroup
 	streams.Go(p.send)

@@ -109,6 +109,7 @@ var (
 	errGone     = errors.New("has no such shell or command")
 	errDenied   = errors.New("denied access")
 	errQuota    = errors.New("is at a quota")
+	errNoShells = errors.New("allows no remote shells")
 )
 
 func (f *fault) Error() string {
@@ -131,6 +132,8 @@ func (f *fault) Unwrap() error {
 		return errDenied
 	case subcode == "QuotaLimit", code >= 0x803381A5 && code <= 0x803381A8, code == 0x803381AB, code >= 0x803381E4 && code <= 0x803381EA:
 		return errQuota
+	case code == 0x803381AC:
+		return errNoShells
 	}
 	return nil
 }
