@@ -19,6 +19,9 @@ import (
 // in 8.3 form, or with characters that the file system ignores. The guard and file_ignore_glob know only the one.
 const looseNames = runtime.GOOS == "windows" || runtime.GOOS == "darwin"
 
+// Misspelt reports whether this machine might find something at a slash-separated path below dir where Linux would not.
+func Misspelt(dir, name string) bool { return looseNames && !new(spellings).exact(dir, name) }
+
 // spellings holds the names in each folder that has been asked about. It is safe for concurrent use.
 type spellings struct{ folders sync.Map }
 

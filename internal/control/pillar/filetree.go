@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pinch/pinch/internal/control/config"
+	"github.com/pinch/pinch/internal/control/files"
 	"github.com/pinch/pinch/internal/lang/bind"
 	"github.com/pinch/pinch/internal/lang/data"
 	"github.com/pinch/pinch/internal/lang/match"
@@ -51,6 +52,9 @@ func (c *compiler) fileTree(ctx context.Context, args value.Args) (*value.Dict, 
 	pillar := value.NewDict()
 	for _, root := range roots {
 		for _, folder := range folders {
+			if files.Misspelt(root, folder) { // The host WEB1 must not get the pillar of web1.
+				continue
+			}
 			more, err := tree.read(ctx, c, filepath.Join(root, folder), ".")
 			if err != nil {
 				return nil, err
@@ -96,12 +100,12 @@ func (c *compiler) hostFolders() ([]string, error) {
 	var folders []string
 	for _, group := range slices.Sorted(slices.Values(c.Nodegroups.Names())) {
 		if member, err := host.Matches("nodegroup", group, ""); member {
-			folders = append(folders, filepath.Join("nodegroups", group))
+			folders = append(folders, path.Join("nodegroups", group))
 		} else if err != nil && !errors.Is(err, match.ErrMalformed) {
 			return nil, err
 		}
 	}
-	return append(folders, filepath.Join("hosts", id)), nil
+	return append(folders, path.Join("hosts", id)), nil
 }
 
 // read returns the mapping for dir, a slash-separated path below top.
