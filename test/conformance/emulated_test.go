@@ -52,14 +52,20 @@ func newEmulation(t *testing.T, processor string) emulation {
 	if !known {
 		t.Fatalf("no emulator is known for %s", processor)
 	}
-	model := map[string]string{"arm": "-cpu arm1176"}[processor] // the oldest that the agent is for: a first Raspberry Pi's
+	emulator, special := map[string]string{
+		"arm": "qemu -cpu arm1176", // the oldest that the agent is for: a first Raspberry Pi's
+		"386": "",                  // amd64 runs it natively, and under qemu 7.2 Go's runtime crashes at its second thread
+	}[processor]
+	if !special {
+		emulator = "qemu"
+	}
 	e := emulation{repository: t.TempDir(), programs: map[string][]byte{
 		"qemu":        must(os.ReadFile(must(exec.LookPath("qemu-" + machine.qemu + "-static"))(t)))(t),
 		"pinch-agent": must(os.ReadFile(testbed.Agent(t, "linux-"+processor)))(t),
 		"uname":       fmt.Appendf(nil, "#!/bin/sh\n[ \"$1\" = -sm ] || exec /bin/uname \"$@\"\necho Linux %s\n", machine.uname),
 	}}
 	script := filepath.Join(t.TempDir(), "agent")
-	check(t, os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\nexec qemu %s /usr/local/bin/pinch-agent \"$@\"\n", model), 0o644))
+	check(t, os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\nexec %s /usr/local/bin/pinch-agent \"$@\"\n", emulator), 0o644))
 	check(t, agents.Pack(script, filepath.Join(e.repository, "linux-"+processor+".gz")))
 	check(t, agents.WriteIndex(e.repository))
 	return e
