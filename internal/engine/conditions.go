@@ -75,7 +75,11 @@ func (c *call) allHold(ctx context.Context, name string, entries []any) (bool, e
 // commandOptions returns the state's arguments that its conditions' commands share.
 func (c *call) commandOptions() *value.Dict {
 	options, excluded := value.NewDict(), listed(c.Args.Get("cmd_opts_exclude"))
-	for _, name := range []string{"cwd", "root", "runas", "password", "env", "prepend_path", "timeout", "success_retcodes", "shell"} {
+	shared := []string{"cwd", "root", "runas", "env", "prepend_path", "timeout", "success_retcodes", "shell"}
+	if c.Module == "cmd" { // elsewhere, a password is not that of runas
+		shared = append(shared, "password")
+	}
+	for _, name := range shared {
 		if v := c.Args.Get(name); v != nil && !value.Contains(excluded, name) {
 			options.Set(name, value.DeepCopy(v))
 		}
