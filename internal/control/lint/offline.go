@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -32,7 +33,13 @@ type offline struct {
 }
 
 func newOffline(grains *value.Dict) *offline {
-	return &offline{grains: grains, platform: engine.PlatformOf(grains.Text("kernel")), unknown: unknownGrains(grains)}
+	return &offline{grains: grains, platform: platformOf(grains), unknown: unknownGrains(grains)}
+}
+
+func platformOf(grains *value.Dict) engine.Platforms {
+	// For these two, the name of the system is that of its kernel.
+	named := engine.PlatformOf(cmp.Or(grains.Text("os_family"), grains.Text("os"))) & (engine.Windows | engine.FreeBSD)
+	return cmp.Or(engine.PlatformOf(grains.Text("kernel")), named)
 }
 
 // insist has the next need fail. It is for templates alone, which catch what a grain raises.

@@ -35,6 +35,8 @@ func (c *checker) checkState(ctx context.Context, chunk *compile.Chunk) {
 	case !builtIn:
 		s.lacks(s.Pos, "state function", name, c.job.Registry.StateNames())
 		return
+	case !s.fitsPlatform(s.Pos, name, s.function.Only):
+		return
 	case err != nil && !s.file.doubtful:
 		c.report(Error, kindArgument, err)
 	case !s.file.doubtful && !strings.Contains(value.Repr(chunk.Args), "__slot__:"):
@@ -72,6 +74,19 @@ func (s state) lacks(pos source.Pos, what, name string, known []string) {
 	} else {
 		s.flag(Error, kindUnsupported, pos, "the %s '%s' is not available%s", what, name, hint)
 	}
+}
+
+// fitsPlatform reports a function that is for other platforms than the host's.
+func (s state) fitsPlatform(pos source.Pos, name string, only engine.Platforms) bool {
+	if only.Allows(s.offline.platform) {
+		return true
+	}
+	severity := Error
+	if s.file.doubtful && branching().MatchString(s.file.text) {
+		severity = Unknown
+	}
+	s.flag(severity, kindUnsupported, pos, "'%s' is not available on %s: it works only on %s", name, s.offline.platform, only)
+	return false
 }
 
 // checkArguments is given the text of the state's templates, in which any argument is a variable.
@@ -164,6 +179,9 @@ func (s state) checkCall(pos source.Pos, name string, arguments any) {
 	}
 	if !builtIn {
 		s.lacks(pos, "function", name, s.job.Names())
+		return
+	}
+	if !s.fitsPlatform(pos, name, function.Only) {
 		return
 	}
 	items, _ := bind.As[[]any](arguments) // any value is a list of one
