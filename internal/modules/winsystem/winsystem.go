@@ -103,7 +103,7 @@ func powerOff(ctx context.Context, job *engine.Job, args powerArgs) (bool, error
 
 type rebootArgs struct {
 	powerArgs
-	// Wait holds the job until the host goes down, so that no later state starts.
+	// Wait keeps the job waiting until the host goes down, so that no later state starts.
 	Wait bool `arg:"wait_for_reboot"`
 	condition
 }

@@ -18,11 +18,18 @@ import (
 
 // summaries are for the modules whose Go package has a comment about something else.
 var summaries = map[string]string{
-	"agent":       "Upgrades or removes the service of a host that is enrolled in a hub. These run only as `pinch --roster hub TARGET FUNCTION`.",
-	"jobs":        "Reads the records of earlier runs.",
-	"manage":      "Tells which hosts can be reached.",
-	"orchestrate": "Reads what the earlier steps of an orchestration returned.",
-	"salt":        "The steps of an orchestration, which drive hosts from the controller.",
+	"agent":        "Upgrades or removes the service of a host that is enrolled in a hub. These run only as `pinch --roster hub TARGET FUNCTION`.",
+	"jobs":         "Reads the records of earlier runs.",
+	"manage":       "Tells which hosts can be reached.",
+	"orchestrate":  "Reads what the earlier steps of an orchestration returned.",
+	"salt":         "The steps of an orchestration, which drive hosts from the controller.",
+	"win_disk":     "Tells how full the drives of Windows are.",
+	"win_group":    "Manages Windows' local groups.",
+	"win_shadow":   "Manages the passwords of Windows' local users.",
+	"win_status":   "Tells how long Windows has been up.",
+	"win_system":   "Restarts and stops Windows.",
+	"win_timezone": "Manages Windows' time zone.",
+	"win_user":     "Manages Windows' local users.",
 }
 
 // describer gathers entries into their modules.
@@ -57,6 +64,7 @@ func (d describer) addHosts() {
 		d.prefix = ""
 		if len(described.Entries) > 0 {
 			d.prefix = "win_"
+			d.homes[module.Name] = slices.DeleteFunc(d.homes[module.Name], func(home string) bool { return strings.Contains(home, "/win") })
 		}
 		d.addRegistry(engine.NewRegistry(module), reference.Function, false)
 	}
