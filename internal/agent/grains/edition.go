@@ -18,6 +18,7 @@ type windowsEdition struct {
 
 func (e windowsEdition) grains() *value.Dict {
 	const firstOfEleven = 22000
+	e.server = e.server && !strings.HasPrefix(e.product, "Windows 10") // the kernel takes the multi-session edition for one
 	if !e.server && e.build >= firstOfEleven {
 		e.product = strings.Replace(e.product, "Windows 10", "Windows 11", 1) // the registry kept the old name
 	}

@@ -8,11 +8,12 @@ import (
 
 func TestWindowsEditions(t *testing.T) {
 	for edition, want := range map[windowsEdition]string{
-		{"Windows Server 2022 Datacenter", 10, 0, 20348, true}:   "('Microsoft Windows Server 2022 Datacenter', 'Windows-2022Server', (2022, ''), '10.0.20348')",
-		{"Windows Server 2012 R2 Standard", 6, 3, 9600, true}:    "('Microsoft Windows Server 2012 R2 Standard', 'Windows-2012ServerR2', (2012, 2), '6.3.9600')",
-		{"Windows Server Standard", 10, 0, 19041, true}:          "('Microsoft Windows Server Standard', 'Windows-2019Server', (2019, ''), '10.0.19041')",
-		{"Windows 10 Enterprise LTSC 2021", 10, 0, 19044, false}: "('Microsoft Windows 10 Enterprise LTSC 2021', 'Windows-10', (10,), '10.0.19044')",
-		{"Windows 10 Pro", 10, 0, 22631, false}:                  "('Microsoft Windows 11 Pro', 'Windows-11', (11,), '10.0.22631')",
+		{"Windows Server 2022 Datacenter", 10, 0, 20348, true}:      "('Microsoft Windows Server 2022 Datacenter', 'Windows-2022Server', (2022, ''), '10.0.20348')",
+		{"Windows Server 2012 R2 Standard", 6, 3, 9600, true}:       "('Microsoft Windows Server 2012 R2 Standard', 'Windows-2012ServerR2', (2012, 2), '6.3.9600')",
+		{"Windows Server Standard", 10, 0, 19041, true}:             "('Microsoft Windows Server Standard', 'Windows-2019Server', (2019, ''), '10.0.19041')",
+		{"Windows 10 Enterprise LTSC 2021", 10, 0, 19044, false}:    "('Microsoft Windows 10 Enterprise LTSC 2021', 'Windows-10', (10,), '10.0.19044')",
+		{"Windows 10 Enterprise multi-session", 10, 0, 22631, true}: "('Microsoft Windows 11 Enterprise multi-session', 'Windows-11', (11,), '10.0.22631')",
+		{"Windows 10 Pro", 10, 0, 22631, false}:                     "('Microsoft Windows 11 Pro', 'Windows-11', (11,), '10.0.22631')",
 	} {
 		g := edition.grains()
 		if got := value.Repr(value.Tuple{g.Get("osfullname"), g.Get("osfinger"), g.Get("osrelease_info"), g.Get("kernelrelease")}); got != want {

@@ -13,17 +13,6 @@ import (
 // lookupTimeout keeps a dead name server from stalling a run.
 const lookupTimeout = 5 * time.Second
 
-// Qualify returns the canonical form of a host name, or the name itself if it does not resolve.
-func Qualify(ctx context.Context, name string) string {
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
-	defer cancel()
-	canonical, err := net.DefaultResolver.LookupCNAME(ctx, name)
-	if err != nil {
-		return name
-	}
-	return strings.TrimSuffix(canonical, ".")
-}
-
 // Resolve returns a name's addresses of one family, or none if it does not resolve.
 func Resolve(ctx context.Context, name string, family Family) []netip.Addr {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"runtime"
 	"slices"
 )
 
@@ -40,6 +41,9 @@ func Interfaces() ([]Interface, error) {
 	links, err := net.Interfaces()
 	if err != nil {
 		return nil, fmt.Errorf("listing network interfaces: %w", err)
+	}
+	if runtime.GOOS == "windows" { // which gives an unplugged adapter an address too, and where Salt leaves those out
+		links = slices.DeleteFunc(links, func(link net.Interface) bool { return link.Flags&net.FlagUp == 0 })
 	}
 	byIndex, err := addressesOf(links)
 	if err != nil {
