@@ -32,12 +32,17 @@ func lookUpSID(name string) (*windows.SID, error) {
 	if strings.HasPrefix(name, "S-1-") {
 		return windows.StringToSid(name)
 	}
-	if name = strings.TrimPrefix(name, `.\`); name == "" {
+	name, local := strings.CutPrefix(name, `.\`)
+	if name == "" {
 		return nil, windows.ERROR_NONE_MAPPED
 	}
-	sid, _, kind, err := windows.LookupSID("", name)
+	sid, domain, kind, err := windows.LookupSID("", name)
 	if err == nil && kind == windows.SidTypeDomain { // a user may have the machine's name
-		sid, _, _, err = windows.LookupSID("", name+`\`+name)
+		sid, domain, _, err = windows.LookupSID("", name+`\`+name)
+	}
+	// A bare name finds a domain's account too. Built-in ones have shorter SIDs.
+	if machine, _ := windows.ComputerName(); local && err == nil && strings.HasPrefix(sid.String(), "S-1-5-21-") && !strings.EqualFold(domain, machine) {
+		return nil, windows.ERROR_NONE_MAPPED
 	}
 	// These have other names in other languages.
 	english := map[string]acl.SID{"system": acl.System, "administrators": acl.Administrators, "everyone": acl.Everyone, "users": "S-1-5-32-545"}

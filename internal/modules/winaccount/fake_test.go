@@ -25,7 +25,7 @@ func newFake() *fake {
 }
 
 func (f *fake) resolve(name string) (principal, error) {
-	known := []principal{{`CORP\Ann`, "S-1-5-21-2-1"}, {`VORDEFINIERT\Administratoren`, "S-1-5-32-544"}}
+	known := []principal{{`CORP\Ann`, "S-1-5-21-2-1"}, {`CORP\Benutzer`, "S-1-5-21-2-2"}, {`VORDEFINIERT\Benutzer`, "S-1-5-32-545"}, {`VORDEFINIERT\Administratoren`, "S-1-5-32-544"}}
 	for _, u := range f.people {
 		known = append(known, principal{`PC\` + u.name, u.sid})
 	}

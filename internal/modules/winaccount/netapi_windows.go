@@ -2,6 +2,7 @@ package winaccount
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf16"
 	"unsafe"
@@ -50,7 +51,6 @@ const allAtOnce = 1<<32 - 1 // MAX_PREFERRED_LENGTH
 //go:uintptrescapes
 func net(function string, args ...uintptr) error {
 	status, _, _ := windows.NewLazySystemDLL("netapi32.dll").NewProc(function).Call(append([]uintptr{0}, args...)...)
-	// The system has no text for the codes of lmerr.h.
 	switch code := windows.Errno(uint32(status)); code {
 	case 0:
 		return nil
@@ -65,8 +65,22 @@ func net(function string, args ...uintptr) error {
 	case 2452:
 		return errors.New("it is the last administrator")
 	default:
+		return explained(code)
+	}
+}
+
+// explained adds the text of a code from lmerr.h, which the system keeps apart from the others'.
+func explained(code windows.Errno) error {
+	library, err := windows.LoadLibraryEx("netmsg.dll", 0, windows.LOAD_LIBRARY_AS_DATAFILE|windows.LOAD_LIBRARY_SEARCH_SYSTEM32)
+	if err != nil {
 		return code
 	}
+	defer windows.FreeLibrary(library) //nolint:errcheck // it was only read
+	message := make([]uint16, 512)
+	if _, err := windows.FormatMessage(windows.FORMAT_MESSAGE_FROM_HMODULE|windows.FORMAT_MESSAGE_IGNORE_INSERTS, uintptr(library), uint32(code), 0, message, nil); err != nil {
+		return code
+	}
+	return fmt.Errorf("%s (%w)", strings.TrimSpace(windows.UTF16ToString(message)), code)
 }
 
 // wide makes text that holds a NUL invalid as a name, where Windows would cut it short and so mean another account.

@@ -124,12 +124,25 @@ func findUser(db database, name string) (user, error) {
 func findGroup(db database, name string) (group, error) {
 	local := name
 	if isSID(name) {
-		found, err := db.resolve(name)
-		if err != nil {
+		var err error
+		if local, err = localName(db, name); err != nil {
 			return group{}, about("group", name, err)
 		}
-		local = found.name[strings.LastIndex(found.name, `\`)+1:]
 	}
 	found, err := db.group(local)
 	return found, about("group", name, err)
+}
+
+// localName returns what the machine calls one of its own accounts. A domain's must not pass for a local one of the same name.
+func localName(db database, sid string) (string, error) {
+	found, err := db.resolve(sid)
+	if err != nil {
+		return "", err
+	}
+	name := found.name[strings.LastIndex(found.name, `\`)+1:]
+	namesake, err := db.resolve(name)
+	if err == nil && namesake.sid != found.sid {
+		err = host.ErrNoAccount
+	}
+	return name, err
 }

@@ -116,6 +116,8 @@ func TestGroups(t *testing.T) {
 	m.converges("group.present", "name: ops, delusers: [nobody, S-1-5-21-2-1]", `'Final': 'remove CORP\\Ann'`)
 	m.converges("group.present", "name: S-1-5-32-544, members: [ann]", `add PC\\Ann, remove S-1-5-21-9-9`)
 	m.refuses("group.present", "name: S-1-5-32-999", "does not exist")
+	m.gives("group.info", "name: S-1-5-32-545", "'name': 'Benutzer'")
+	m.gives("group.delete", "name: S-1-5-21-2-2", "False") // the domain's group of that name
 	m.gives("group.adduser", "name: ops, username: ann", "False")
 	m.gives("group.members", "name: ops, members_list: ''", "True")
 	m.gives("group.info", "name: ops", "'members': []")
