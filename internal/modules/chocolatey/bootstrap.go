@@ -59,6 +59,8 @@ func (s Bootstrapped) Check(ctx context.Context, job *engine.Job) (engine.Plan, 
 func bootstrap(ctx context.Context, job *engine.Job, args setup) (string, error) {
 	if c, err := find(job); err == nil && !args.Force {
 		return "Chocolatey found at " + c.program, nil
+	} else if err != nil && !errors.Is(err, errNotInstalled) {
+		return "", err
 	}
 	content, err := fetch.Read(ctx, job, args.Source)
 	if err != nil {
@@ -106,8 +108,10 @@ func (Unbootstrapped) Check(ctx context.Context, job *engine.Job) (engine.Plan, 
 // unbootstrap removes Chocolatey's folder, its variables and its entries in the PATH, and lists them.
 func unbootstrap(ctx context.Context, job *engine.Job, _ struct{}) ([]string, error) {
 	c, err := find(job)
-	if err != nil {
+	if errors.Is(err, errNotInstalled) {
 		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
 	root := c.root()
 	// A stray choco.exe must not cost the folder above it.

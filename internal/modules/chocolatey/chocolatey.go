@@ -75,16 +75,24 @@ type choco struct {
 // find looks in the usual folder too, since the PATH of a session that began before Chocolatey came lacks it.
 func find(job *engine.Job) (choco, error) {
 	env := job.Host.Env
-	for _, root := range []string{env.Get("ChocolateyInstall"), filepath.Join(env.Get("ProgramData"), "chocolatey")} {
-		program := filepath.Join(root, "bin", "choco.exe")
-		if _, err := os.Stat(program); err == nil && filepath.IsAbs(program) {
-			return choco{job, program}, nil
-		}
+	if program := programIn(env.Get("ChocolateyInstall")); program != "" {
+		return choco{job, program}, nil
+	}
+	if program := programIn(filepath.Join(env.Get("ProgramData"), "chocolatey")); program != "" {
+		return choco{job, program}, host.CheckOwn(program) // any user could have made that folder
 	}
 	if program := job.Host.Which("choco.exe"); program != "" {
 		return choco{job, program}, nil
 	}
 	return choco{}, errNotInstalled
+}
+
+func programIn(root string) string {
+	program := filepath.Join(root, "bin", "choco.exe")
+	if _, err := os.Stat(program); err != nil || !filepath.IsAbs(program) {
+		return ""
+	}
+	return program
 }
 
 // root returns the folder that holds the packages and the settings.
