@@ -46,6 +46,24 @@ func SystemRoot() string { return cmp.Or(os.Getenv("SystemRoot"), `C:\Windows`) 
 // ProgramData returns the folder in which programs on Windows keep what is for the whole machine.
 func ProgramData() string { return cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`) }
 
+// OnSystemDrive gives a path such as \temp the drive that a minion's service on Windows would take it to be on.
+func OnSystemDrive(path string) string {
+	if Windows && path != "" && os.IsPathSeparator(path[0]) && filepath.VolumeName(path) == "" {
+		return filepath.VolumeName(SystemRoot()) + path
+	}
+	return path
+}
+
+// ExpandPercents replaces each %NAME% in a text. As Windows does, it leaves a variable that is not set as it is written.
+func (e *Environ) ExpandPercents(text string) string {
+	before, rest, _ := strings.Cut(text, "%")
+	name, after, closed := strings.Cut(rest, "%")
+	if !closed {
+		return text
+	}
+	return before + cmp.Or(e.Get(name), "%"+name+"%") + e.ExpandPercents(after)
+}
+
 // SaltRoot returns the folder under which a Salt minion keeps its configuration and its cache.
 func SaltRoot() string {
 	if Windows {

@@ -21,6 +21,7 @@ func commandsRunInCmd(m minion) {
 	m.gives("é", "cmd.run", "echo é")
 	m.gives(int64(3010), "cmd.retcode", "exit 3010")
 	m.gives(`C:\work dir`, "cmd.run", "cd", `cwd=C:/work dir`)
+	m.gives(`C:\work dir`, "cmd.run", "cd", `cwd=/work dir`)
 	m.gives(`C:\only`, "cmd.run", "echo %PATH%", `env={path: 'C:\only'}`)
 	m.gives("tool x", "cmd.run", "tool x", "python_shell=False", `prepend_path=C:\work dir`)
 	m.gives("in", "cmd.run", "more", "stdin=in")

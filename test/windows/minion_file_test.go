@@ -3,6 +3,8 @@ package windows
 import (
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
@@ -23,6 +25,8 @@ C:\ends\data.yaml:
   file.serialize: [dataset: {a: 1}]
 C:\ends\appended.txt:
   file.append: [text: [one, two]]
+C:\ends\new.ini:
+  ini.options_present: [sections: {s: {a: b}}]
 `)
 	if changes := value.Repr(results[2].Get("changes")); changes != "{'diff': 'New file'}" {
 		m.Errorf("a new file's changes are %s", changes)
@@ -31,6 +35,7 @@ C:\ends\appended.txt:
 	for name, want := range map[string]string{
 		"contents.txt": "one\r\ntwö\r\n", "bare.txt": "one\r\ntwo", "plain.txt": "a\nb\r\n", "local.txt": "a\nb\r\n", "data.yaml": "a: 1\n",
 		"rendered.txt": "Windows\r\nb\r\nc\r\n", "appended.txt": "one\r\ntwo\r\n", "written.txt": "one\r\ntwo\r\n",
+		"new.ini": "[s]\r\na = b\r\n",
 	} {
 		m.holds(`C:\ends\`+name, want)
 	}
@@ -50,6 +55,29 @@ block: {file.blockreplace: [name: 'C:\edits\a.conf', marker_start: '# [', marker
 		m.call("file.append", `C:\edits\a.conf`, "Tail")
 		m.holds(`C:\edits\a.conf`, strings.ReplaceAll("Port 2222\nMode new\n#Debug\nKey=2\nLast\n# [\nx\ny\n# ]\nTail\n", "\n", end))
 		m.lists(`C:\edits`, "a.conf", "a.conf.bak")
+	}
+}
+
+func editsKeepUTF16(m minion) {
+	const path = `C:\wide\a.ini`
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		wide := func(text string) string {
+			encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+			must(m, err)
+			return encoded
+		}
+		m.put(path, wide("[s]\r\nk = 1\r\n"))
+		m.converges(`
+replace: {file.replace: [name: '` + path + `', pattern: '^k = 1$', repl: k = é, backup: False]}
+ini: {ini.options_present: [name: '` + path + `', sections: {s: {n: 😀}}]}
+block: {file.blockreplace: [name: '` + path + `', marker_start: '; [', marker_end: '; ]', content: '; x', append_if_not_found: True]}
+`)
+		m.call("file.append", path, "; end")
+		m.holds(path, wide("[s]\r\nk = é\r\nn = 😀\r\n; [\r\n; x\r\n; ]\r\n; end\r\n"))
+		m.gives(true, "file.contains", path, "k = é")
+		m.put(path, wide("k = 1")+"x")
+		m.refuses("file.append", "name: '"+path+"', text: x", "not all in that encoding")
+		m.refuses("ini.options_present", "name: '"+path+"', sections: {s: {a: b}}", "not all in that encoding")
 	}
 }
 

@@ -16,7 +16,7 @@ func grainsDescribeWindows(m minion) {
 		"os": "Windows", "os_family": "Windows", "kernel": "Windows", "cpuarch": "AMD64", "kernelrelease": `\d+\.\d+\.\d+`,
 		"osrelease": `\d+`, "osfinger": `Windows-\d+`, "osfullname": `Microsoft Windows \d+.*`, "num_cpus": `[1-9]\d*`, "mem_total": `[1-9]\d{2,}`,
 		"windowsdomaintype": "Workgroup|Unjoined", "shell": `(?i)C:\\windows\\system32\\cmd.exe`, "path": `(?i).*system32.*`,
-		"ipv4": `.*'127\.0\.0\.1'.*`, "username": `\w+`, "nodename": ".+", "cpu_model": ".+", "locale_info": `.*'cp\d+'.*`,
+		"ipv4": `.*'127\.0\.0\.1'.*`, "username": `\w+`, "nodename": ".+", "fqdn": `[\w.-]+`, "cpu_model": ".+", "locale_info": `.*'cp\d+'.*`,
 	} {
 		if got := value.Str(m.call("grains.get", name)); !regexp.MustCompile("^(?:" + pattern + ")$").MatchString(got) {
 			m.Errorf("the grain %s is %q", name, got)
@@ -102,6 +102,14 @@ func keysGoWhereSSHDLooks(m minion) {
 	m.put(shared, "# kept\r\nssh-ed25519 "+key+"\r\n")
 	m.converges(state("absent"))
 	m.holds(shared, "# kept\r\n")
+
+	manage := "mine: {ssh_auth.manage: [user: " + me + ", ssh_keys: []]}\n"
+	m.put(shared, "ssh-ed25519 "+key+"\n")
+	rivals := m.apply(manage + key + ": {ssh_auth.present: [user: SYSTEM, enc: ssh-ed25519, config: '" + shared + "']}")
+	contains(m, rivals[0].Text("comment"), "list all of their keys in one")
+	m.converges(manage)
+	m.put(shared, "\xff\xfe#\x00\n\x00")
+	m.refuses("ssh_auth.present", "name: "+key+", user: "+me+", enc: ssh-ed25519", "UTF-16")
 
 	m.put(`C:\ProgramData\ssh\sshd_config`, "#Match Group administrators\r\n#  AuthorizedKeysFile __PROGRAMDATA__/ssh/administrators_authorized_keys\r\n")
 	m.converges(state("present"))

@@ -51,7 +51,7 @@ func TestMinion(t *testing.T) {
 	})
 	for name, test := range map[string]func(minion){
 		"Grains": grainsDescribeWindows, "StaticGrains": staticGrainsAreWhereSaltKeepsThem, "Lock": stateRunsTakeTurns,
-		"LineEnds": newFilesGetCRLF, "Edits": editsKeepLineEnds, "Paths": pathsOfWindows, "PathFunctions": pathFunctions,
+		"LineEnds": newFilesGetCRLF, "Edits": editsKeepLineEnds, "UTF16": editsKeepUTF16, "Paths": pathsOfWindows, "PathFunctions": pathFunctions,
 		"Replacing": replacingKeepsAttributes, "Removing": removingTakesReadOnlyFiles, "Recurse": cleanMindsNoCase,
 		"Owners": ownersAndPermissions, "Transfers": copiesAndMoves, "Shortcuts": shortcutsConverge, "CheckCmd": checkCmdSeesTheDraft,
 		"Cmd": commandsRunInCmd, "Batch": batchArgumentsStayText, "Scripts": scriptsRunAndGo, "Killing": treesAreKilled,

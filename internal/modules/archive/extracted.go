@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/pinch/pinch/internal/engine"
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
 )
 
@@ -74,6 +75,7 @@ func (e Extracted) validate() error {
 
 // Check implements engine.Checker.
 func (e Extracted) Check(ctx context.Context, job *engine.Job) (engine.Plan, error) {
+	e.Name, e.IfMissing, e.EnforceOn = host.OnSystemDrive(e.Name), host.OnSystemDrive(e.IfMissing), host.OnSystemDrive(e.EnforceOn)
 	if e.Name != "" {
 		e.Name = filepath.Clean(e.Name)
 	}

@@ -20,7 +20,7 @@ type running struct {
 
 func (r running) lines(ctx context.Context, job *engine.Job, dir string, argv ...[]string) ([]string, error) {
 	out, err := job.Host.Check(ctx, host.Command{Argv: slices.Concat(argv...), Dir: dir, User: r.User, MergeStderr: true})
-	return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' }), err
+	return strings.FieldsFunc(out, func(r rune) bool { return strings.ContainsRune(host.LineEnd(), r) }), err
 }
 
 // expand replaces globs, which are relative to dir, with what they match.

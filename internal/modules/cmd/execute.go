@@ -191,7 +191,7 @@ func (o Options) text(output string) string {
 // folder returns where the command runs: cwd, else the user's home, else the root.
 func (o Options) folder(ctx context.Context, job *engine.Job, user string) (string, error) {
 	if o.Cwd != "" {
-		if !isFolder(o.Cwd) {
+		if o.Cwd = host.OnSystemDrive(o.Cwd); !isFolder(o.Cwd) {
 			return "", fmt.Errorf("cwd must be the absolute path of a folder that exists, and '%s' is not", o.Cwd)
 		}
 		return o.Cwd, nil

@@ -54,7 +54,7 @@ func (s scriptArgs) runScript(ctx context.Context, job *engine.Job) (ran, error)
 		return ran{}, fmt.Errorf("getting the script: %w", err)
 	}
 	name, _, _ := strings.Cut(s.Source, "?")
-	return s.runFile(ctx, job, fetch.Redact(s.Source), s.Cwd, filepath.Ext(name), text, func(file string) (host.Command, error) {
+	return s.runFile(ctx, job, fetch.Redact(s.Source), host.OnSystemDrive(s.Cwd), filepath.Ext(name), text, func(file string) (host.Command, error) {
 		if host.Windows {
 			return s.windowsScript(ctx, job, file)
 		}

@@ -103,10 +103,7 @@ func newCleaning(ctx context.Context, job *engine.Job, dir string, exclude patte
 }
 
 func (c *cleaning) keepManaged(ctx context.Context, job *engine.Job, chunk *compile.Chunk) error {
-	path := expandHome(ctx, job, chunk.Name)
-	if host.Windows {
-		path = onSystemDrive(path)
-	}
+	path := host.OnSystemDrive(expandHome(ctx, job, chunk.Name))
 	if chunk.Module != "file" || chunk.Function != "recurse" {
 		c.keep(path, true)
 		return nil

@@ -108,7 +108,7 @@ var variable = lazy.Regexp(`\$(\w+|\{[^}]*\})`)
 // expandVariables is Python's expandvars, which leaves a variable that is not set as it is written.
 func expandVariables(job *engine.Job, path string) string {
 	if host.Windows {
-		path = expandPercents(job, path)
+		path = job.Host.Env.ExpandPercents(path)
 	}
 	return variable().ReplaceAllStringFunc(path, func(written string) string {
 		return cmp.Or(job.Host.Env.Get(strings.Trim(written, "${}")), written)

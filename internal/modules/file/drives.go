@@ -1,12 +1,10 @@
 package file
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
 )
 
@@ -18,14 +16,6 @@ func slashes() string {
 	return "/"
 }
 
-// onSystemDrive gives a path such as \temp the drive that a minion's service would take it to be on.
-func onSystemDrive(path string) string {
-	if path != "" && os.IsPathSeparator(path[0]) && filepath.VolumeName(path) == "" {
-		return filepath.VolumeName(host.SystemRoot()) + path
-	}
-	return path
-}
-
 // checkWindowsPath fails for a path in which Windows would alter a name, or take it for a device or a stream.
 func checkWindowsPath(path string) error {
 	for _, name := range strings.FieldsFunc(path[len(filepath.VolumeName(path)):], func(r rune) bool { return r == '/' || r == '\\' }) {
@@ -34,16 +24,6 @@ func checkWindowsPath(path string) error {
 		}
 	}
 	return nil
-}
-
-// expandPercents replaces %NAME%, and leaves a variable that is not set as it is written.
-func expandPercents(job *engine.Job, path string) string {
-	before, rest, _ := strings.Cut(path, "%")
-	name, after, closed := strings.Cut(rest, "%")
-	if !closed {
-		return path
-	}
-	return before + cmp.Or(job.Host.Env.Get(name), "%"+name+"%") + expandPercents(job, after)
 }
 
 // joinWindows is Python's ntpath.join, in which a drive or a leading slash drops what came before.

@@ -13,6 +13,7 @@ import (
 	"github.com/pinch/pinch/internal/lang/value"
 	"github.com/pinch/pinch/internal/modules/internal/diff"
 	"github.com/pinch/pinch/internal/modules/internal/fetch"
+	"github.com/pinch/pinch/internal/modules/internal/sysfile"
 )
 
 const byteOrderMark = "\ufeff"
@@ -22,6 +23,7 @@ type edit struct {
 	path          string
 	before, after string // without the byte order mark
 	mark          string
+	form          sysfile.Form
 	backup        string // the ending of the name for a copy of the old file; "" for none
 }
 
@@ -41,14 +43,23 @@ func readText(path string) (string, error) {
 	return string(content), err
 }
 
+// readDecoded is readText for a file that may be in UTF-16.
+func readDecoded(path string) (string, sysfile.Form, error) {
+	content, err := readText(path)
+	if err != nil {
+		return "", sysfile.Form{}, err
+	}
+	return sysfile.Decode(path, content)
+}
+
 // startEdit reads a text file, and returns an edit that changes nothing yet.
 func startEdit(path string) (edit, error) {
-	text, err := readText(path)
+	text, form, err := readDecoded(path)
 	if err == nil && !isText([]byte(text[:min(len(text), 1024)])) {
 		err = fmt.Errorf("%s is a binary file, and cannot be edited as text", path)
 	}
 	body := strings.TrimPrefix(text, byteOrderMark)
-	return edit{path: path, before: body, after: body, mark: text[:len(text)-len(body)]}, err
+	return edit{path: path, before: body, after: body, mark: text[:len(text)-len(body)], form: form}, err
 }
 
 func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
@@ -71,7 +82,7 @@ func (e edit) save(job *engine.Job) error {
 			return fmt.Errorf("backing up %s: %w", e.path, err)
 		}
 	}
-	return store(job, e.path, e.mark+e.after)
+	return store(job, e.path, e.form.Encode(e.mark+e.after))
 }
 
 // saveIfChanged is for execution functions, which return the report.

@@ -21,10 +21,11 @@ type readArgs struct {
 
 // read returns a file's content.
 func read(ctx context.Context, job *engine.Job, args readArgs) (any, error) {
-	text, err := readText(args.path(ctx, job))
 	if args.Binary {
-		return value.Bytes(text), err
+		content, err := readText(args.path(ctx, job))
+		return value.Bytes(content), err
 	}
+	text, _, err := readDecoded(args.path(ctx, job))
 	return text, err
 }
 
@@ -78,7 +79,7 @@ func (args pathArgs) holds(ctx context.Context, job *engine.Job, test func(strin
 	if !isFile(path) {
 		return false, nil
 	}
-	text, err := readText(path)
+	text, _, err := readDecoded(path)
 	if err != nil {
 		return false, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/value"
+	"github.com/pinch/pinch/internal/modules/internal/sysfile"
 )
 
 type linesArgs struct {
@@ -64,7 +65,10 @@ func appendLines(ctx context.Context, job *engine.Job, args linesArgs) (string, 
 	end := "\n"
 	if host.Windows {
 		start, _ := bufio.NewReader(file).ReadSlice('\n') // without a line end, it is the system's
-		end = lineEnd(string(start))
+		if end = lineEnd(string(start)); sysfile.FormOf(string(start)).Wide() {
+			file.Close()
+			return args.said("Wrote", path), appendByEdit(job, path, args.lines())
+		}
 	}
 	text, last := joinLines(args.lines(), end), []byte{'\n'}
 	size, _ := file.Seek(0, io.SeekEnd)
@@ -77,6 +81,15 @@ func appendLines(ctx context.Context, job *engine.Job, args linesArgs) (string, 
 		return "", err
 	}
 	return args.said("Wrote", path), file.Close()
+}
+
+func appendByEdit(job *engine.Job, path string, lines []string) error {
+	e, err := startEdit(path)
+	if err != nil {
+		return err
+	}
+	e.after = terminated(e.before) + joinLines(lines, lineEnd(e.before))
+	return e.save(job)
 }
 
 // touch creates an empty file, or sets the times of what is there.

@@ -49,10 +49,7 @@ func expandHome(ctx context.Context, job *engine.Job, path string) string {
 
 // absolute expands a path, and insists that the result is absolute.
 func absolute(ctx context.Context, job *engine.Job, path string) (string, error) {
-	if path = expandHome(ctx, job, path); host.Windows {
-		path = onSystemDrive(path)
-	}
-	if !filepath.IsAbs(path) {
+	if path = host.OnSystemDrive(expandHome(ctx, job, path)); !filepath.IsAbs(path) {
 		return "", fmt.Errorf("'%s' is not an absolute path", path)
 	}
 	if host.Windows {

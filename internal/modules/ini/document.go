@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -42,6 +43,8 @@ func parse(text, separator string) *document {
 	}
 	if strings.Contains(text, "\r\n") {
 		d.newline = "\r\n"
+	} else if !strings.Contains(text, "\n") {
+		d.newline = host.LineEnd()
 	}
 	for raw := range strings.Lines(text) {
 		d.read(strings.TrimRight(raw, "\r\n"))

@@ -38,6 +38,11 @@ func (s Manage) Check(ctx context.Context, job *engine.Job) (engine.Plan, error)
 	} else if err != nil {
 		return unready(err, "")
 	}
+	if host.Windows && store.Shared() {
+		if err := s.refuseRivals(ctx, job, store); err != nil {
+			return engine.Plan{}, err
+		}
+	}
 	edit := authkeys.Edit{Want: keys, Drop: func(authkeys.Key) bool { return true }, Exact: true}
 	changes, err := store.Preview(ctx, job, edit)
 	if err != nil {
@@ -55,6 +60,25 @@ func (s Manage) Check(ctx context.Context, job *engine.Job) (engine.Plan, error)
 		}
 	}
 	return plan, nil
+}
+
+// refuseRivals fails if the run gives keys to another administrator, since this state would take them away.
+func (s Manage) refuseRivals(ctx context.Context, job *engine.Job, store authkeys.Store) error {
+	if job.Step == nil {
+		return nil
+	}
+	for _, chunk := range job.Step.Run {
+		user := chunk.Args.Text("user")
+		if chunk.Module != "ssh_auth" || chunk.Function == "absent" || user == s.User {
+			continue
+		}
+		other, err := authkeys.Locate(ctx, job.Host, user, cmp.Or(chunk.Args.Text("config"), authkeys.DefaultConfig))
+		if err == nil && other.Shared() && other.User() != store.User() {
+			return fmt.Errorf("nothing was changed: %s and %s are administrators, and so share %s; list all of their keys in one ssh_auth.manage",
+				s.User, user, store.Path())
+		}
+	}
+	return nil
 }
 
 func (s Manage) keys(ctx context.Context, job *engine.Job) ([]authkeys.Key, error) {

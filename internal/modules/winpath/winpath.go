@@ -2,7 +2,6 @@
 package winpath
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,16 +100,6 @@ func read() (folders, error) {
 	return split(text), err
 }
 
-// expand fills in the variables that are set, as Windows does when it builds a process's PATH.
-func expand(job *engine.Job, folder string) string {
-	before, rest, _ := strings.Cut(folder, "%")
-	name, after, closed := strings.Cut(rest, "%")
-	if !closed {
-		return folder
-	}
-	return before + cmp.Or(job.Host.Env.Get(name), "%"+name+"%") + expand(job, after)
-}
-
 // edit changes a folder's place in the machine's PATH, and in the job's.
 func edit(job *engine.Job, folder string, change func(folders, string) folders) error {
 	before, err := read()
@@ -123,7 +112,7 @@ func edit(job *engine.Job, folder string, change func(folders, string) folders) 
 		}
 		winreg.Announce(job, "Environment")
 	}
-	job.Host.Env.Set("PATH", strings.Join(change(split(job.Host.Env.Get("PATH")), expand(job, folder)), ";"))
+	job.Host.Env.Set("PATH", strings.Join(change(split(job.Host.Env.Get("PATH")), job.Host.Env.ExpandPercents(folder)), ";"))
 	return nil
 }
 

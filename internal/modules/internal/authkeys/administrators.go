@@ -55,6 +55,32 @@ func namesSharedFile(settings string) bool {
 	return false
 }
 
+// Shared reports whether the file is the one in which Windows keeps the keys of all administrators.
+func (s Store) Shared() bool { return s.owner == acl.Administrators }
+
+// prepared returns the store once there is a folder for its file.
+func (s Store) prepared() (Store, error) {
+	if s.Shared() {
+		return s, makeSSHFolder(filepath.Dir(s.Path()))
+	} else if s.homeless {
+		return s.housed()
+	}
+	return s, nil
+}
+
+// makeSSHFolder gives a new folder the permissions that sshd would. With those of ProgramData, any user could add an sshd_config.
+func makeSSHFolder(path string) error {
+	if err := os.Mkdir(path, 0o755); errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	const wholeTree, readAndExecute, authenticatedUsers = acl.ToFiles | acl.ToFolders, 0x1200a9, "S-1-5-11"
+	return host.ChangeAccess(path, false, func(d acl.Descriptor) acl.Descriptor {
+		return acl.Private(wholeTree)(d).With(acl.Entry{Kind: acl.Grant, Flags: wholeTree, Rights: readAndExecute, SID: authenticatedUsers})
+	})
+}
+
 // housed makes the profile of a user who has never logged in, and returns the store within it.
 func (s Store) housed() (Store, error) {
 	var err error

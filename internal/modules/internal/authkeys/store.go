@@ -1,6 +1,7 @@
 package authkeys
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -79,8 +80,8 @@ func (s Store) Commit(ctx context.Context, job *engine.Job, edit Edit) ([]Change
 	writing.Lock()
 	defer writing.Unlock()
 	content, changes, err := s.edited(ctx, job, edit)
-	if host.Windows && s.homeless && err == nil && len(changes) > 0 {
-		s, err = s.housed()
+	if host.Windows && err == nil && len(changes) > 0 {
+		s, err = s.prepared()
 	}
 	if err == nil && len(changes) > 0 {
 		err = s.Write(ctx, job.Host, []byte(content))
@@ -95,6 +96,9 @@ func (s Store) edited(ctx context.Context, job *engine.Job, edit Edit) (string, 
 	before, err := s.Read()
 	if err != nil {
 		return "", nil, err
+	}
+	if host.Windows && bytes.ContainsRune(before, 0) {
+		return "", nil, fmt.Errorf("sshd cannot read %s, which is in UTF-16; save it as UTF-8", s.Path())
 	}
 	after, changes := edit.Apply(string(before))
 	if len(changes) == 0 {

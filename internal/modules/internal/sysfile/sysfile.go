@@ -16,11 +16,16 @@ import (
 
 // Read returns a file's text, which is empty if there is no file.
 func Read(path string) (string, error) {
+	text, _, err := read(path)
+	return text, err
+}
+
+func read(path string) (string, Form, error) {
 	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", Form{}, err
 	}
-	return string(content), err
+	return Decode(path, string(content))
 }
 
 type editing struct{}
@@ -30,7 +35,7 @@ func Edit(job *engine.Job, path string, edit func(text string) string) (bool, er
 	writing := engine.Shared[sync.Mutex](job, editing{})
 	writing.Lock()
 	defer writing.Unlock()
-	before, err := Read(path)
+	before, form, err := read(path)
 	if err != nil {
 		return false, err
 	}
@@ -38,7 +43,7 @@ func Edit(job *engine.Job, path string, edit func(text string) string) (bool, er
 	if after == before {
 		return false, nil
 	}
-	return true, host.WriteBytes(path, []byte(after), host.WriteOptions{NewMode: job.Host.Masked(0o644)})
+	return true, host.WriteBytes(path, []byte(form.Encode(after)), host.WriteOptions{NewMode: job.Host.Masked(0o644)})
 }
 
 // Append returns a text with one more line.
