@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -79,6 +80,30 @@ func convergesEncrypted(s *winRMSite) {
 	s.saw("sealed", "TimedOut")
 	if commands, signals := s.server.Count("Command"), s.server.Count("Signal"); commands != 2 || signals != 2 {
 		s.t.Errorf("two runs took %d commands, and ended %d", commands, signals)
+	}
+	s.keepsPassword()
+}
+
+// keepsPassword looks in all that a talkative run says, and in every file but the roster.
+func (s *winRMSite) keepsPassword() {
+	stdout, stderr, err := s.try("-l", "trace", "*", "test.ping")
+	must(s.t, err)
+	texts := map[string]string{"the output": stdout + stderr}
+	must(s.t, filepath.WalkDir(s.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || entry.Name() == "roster" {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		texts[path] = string(content)
+		return err
+	}))
+	if records, _ := filepath.Glob(filepath.Join(s.dir, "cache/pinch/jobs/*")); len(records) == 0 {
+		s.t.Error("there are no job records to look in")
+	}
+	for place, text := range texts {
+		if _, unescaped, _ := strings.Cut(wsman.Password, `"`); strings.Contains(text, unescaped) {
+			s.t.Errorf("the password is in %s", place)
+		}
 	}
 }
 
