@@ -100,6 +100,7 @@ func keysGoWhereSSHDLooks(m minion) {
 	m.converges(state("present"))
 	m.holds(shared, "ssh-ed25519 "+key+" \n")
 	m.put(shared, "# kept\r\nssh-ed25519 "+key+"\r\n")
+	contains(m, value.Repr(m.succeeds(state("present"))[0].Get("warnings")), "sshd will ignore these keys") // Wine has the user own it
 	m.converges(state("absent"))
 	m.holds(shared, "# kept\r\n")
 

@@ -58,6 +58,8 @@ func (s Manage) Check(ctx context.Context, job *engine.Job) (engine.Plan, error)
 			}
 			return engine.Outcome{Comment: summary("Changed", store, changes), Changes: itemized(changes), Warnings: store.Warnings()}, nil
 		}
+	} else if len(keys) > 0 {
+		plan.Warnings = append(plan.Warnings, standingWarnings(store)...)
 	}
 	return plan, nil
 }

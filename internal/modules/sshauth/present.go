@@ -80,6 +80,7 @@ func (w write) plan(ctx context.Context, others []*compile.Chunk) (engine.Plan, 
 	plan := engine.Plan{Comment: "The key is already in " + w.file.Path(), Warnings: optionWarnings(w.own)}
 	credits := creditsOf(w.job)
 	if len(changes) == 0 && !credits.holds(w.chunk()) {
+		plan.Warnings = append(plan.Warnings, standingWarnings(w.file)...)
 		return plan, w.withheld
 	}
 	batched := w.batch(ctx, others)

@@ -130,6 +130,14 @@ func itemized(changes []authkeys.Change) *value.Dict {
 	return items
 }
 
+// standingWarnings is for a file that needs no change. On Windows, one that was made by hand often has permissions that sshd rejects.
+func standingWarnings(store authkeys.Store) []string {
+	if host.Windows {
+		return store.Warnings()
+	}
+	return nil
+}
+
 func optionWarnings(keys []authkeys.Key) []string {
 	var warnings []string
 	for _, key := range keys {

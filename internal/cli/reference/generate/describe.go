@@ -24,6 +24,7 @@ var summaries = map[string]string{
 	"orchestrate":  "Reads what the earlier steps of an orchestration returned.",
 	"salt":         "The steps of an orchestration, which drive hosts from the controller.",
 	"win_disk":     "Tells how full the drives of Windows are.",
+	"win_file":     "What the file module has only on Windows: shortcuts, permissions and attributes.",
 	"win_group":    "Manages Windows' local groups.",
 	"win_shadow":   "Manages the passwords of Windows' local users.",
 	"win_status":   "Tells how long Windows has been up.",
