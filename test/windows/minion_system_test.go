@@ -63,6 +63,9 @@ func archivesAreExtracted(m minion) {
 		m.succeeds(state + ", overwrite: True, clean: True]}")
 		m.lists(dir+`\app`, "a.txt", "bin")
 	}
+	for _, cwd := range []string{"cwd=None", `cwd=C:\windows`} {
+		m.gives(value.NewList("unpacked/zip/app/a.txt"), "archive.zip", `C:\unpacked\again.zip`, `C:\unpacked\zip\app\a.txt`, cwd)
+	}
 }
 
 func archiveNamesAreVetted(m minion) {

@@ -52,7 +52,7 @@ func (a zipArgs) paths() (paths []string, err error) {
 			}
 		}
 		err = errors.Join(err, filepath.WalkDir(source, func(path string, _ fs.DirEntry, err error) error {
-			if path != filepath.Clean(a.File) {
+			if host.Fold(path) != host.Fold(filepath.Clean(a.File)) {
 				paths = append(paths, path)
 			}
 			return err
@@ -63,9 +63,10 @@ func (a zipArgs) paths() (paths []string, err error) {
 
 func (a zipArgs) write(archive *zip.Writer, paths []string) (names []string, err error) {
 	for _, path := range paths {
-		name, err := filepath.Rel(cmp.Or(a.Dir, "/"), path)
+		drive := filepath.VolumeName(path)
+		name, err := filepath.Rel(cmp.Or(a.Dir, drive+"/"), path)
 		if err != nil || !filepath.IsLocal(name) {
-			name = strings.TrimLeft(path, "/")
+			name = strings.TrimLeft(filepath.ToSlash(path[len(drive):]), "/")
 		}
 		if name, err = add(archive, path, filepath.ToSlash(name)); err != nil {
 			return nil, err
