@@ -62,6 +62,11 @@ func macServices(t *testing.T, m machine) {
 	m.returns(t, "service.restart org.web", "true")
 	m.prints(t, "grep 'launchctl boot' /commands; grep -o gui/501 /launchd.json",
 		"launchctl bootout system/org.web\nlaunchctl bootstrap system /Library/LaunchDaemons/org.web.plist\ngui/501")
+	m.sh(t, ": >/commands")
+	m.returns(t, "service.restart com.openssh.sshd", "true")
+	m.sh(t, "/usr/local/sbin/launchctl kickstart system/com.openssh.sshd") // as if it had a process of its own
+	m.returns(t, "service.restart com.openssh.sshd", "true")
+	m.prints(t, "grep -e 'launchctl boot' -e 'kickstart -k' /commands", "launchctl kickstart -k system/com.openssh.sshd")
 	m.converges(t, "org.web: {service.dead: [enable: False]}", nil)
 	m.returns(t, "service.get_enabled", `["com.openssh.sshd","org.own"]`)
 }

@@ -57,7 +57,8 @@ func freeBSDInit() initSystem {
 		file:  "/usr/local/etc/rc.d/pinch_agent", content: freeBSDScript, mode: 0o755,
 		active: "service pinch_agent onestatus", enable: []string{"sysrc pinch_agent_enable=YES"},
 		launch: "service pinch_agent start", relaunch: "service pinch_agent restart", halt: "service pinch_agent onestop",
-		disable: []string{"sysrc -i -x pinch_agent_enable"}, dismiss: "pkill -a -L -F /var/run/pinch_agent.pid",
+		disable: []string{"sysrc pinch_agent_enable=NO", "sysrc -x pinch_agent_enable"}, // -x fails unless it is set, even with -i
+		dismiss: "pkill -a -L -F /var/run/pinch_agent.pid",
 	}
 }
 

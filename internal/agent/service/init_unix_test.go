@@ -31,7 +31,8 @@ service pinch_agent start
 sysrc pinch_agent_enable=YES
 service pinch_agent restart
 service pinch_agent onestop
-sysrc -i -x pinch_agent_enable
+sysrc pinch_agent_enable=NO
+sysrc -x pinch_agent_enable
 pkill -a -L -F /var/run/pinch_agent.pid
 `},
 		"darwin": {launchd(), `launchctl enable system/pinch-agent
@@ -70,6 +71,21 @@ launchctl remove pinch-agent
 				t.Errorf("registered is %t, after:\n%s", s.registered(), calls)
 			}
 		})
+	}
+}
+
+func TestFreeBSDRestartSparesTheSupervisor(t *testing.T) {
+	const rcSubr = `load_rc_config() { :; }
+check_pidfile() { echo "$RUNNING"; }
+run_rc_command() { eval "\$${1}_cmd"; }
+pkill() { echo pkill "$@"; }
+service() { echo service "$@"; }`
+	for running, want := range map[string]string{"42": "pkill -a -P 42\n", "": "service pinch_agent onestart\n"} {
+		t.Setenv("RUNNING", running)
+		got, err := exec.Command("/bin/sh", "-c", strings.Replace(freeBSDScript, ". /etc/rc.subr", rcSubr, 1), "rc", "restart").CombinedOutput()
+		if string(got) != want || err != nil {
+			t.Errorf("got %q and %v, want %q", got, err, want)
+		}
 	}
 }
 

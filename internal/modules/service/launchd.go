@@ -2,6 +2,7 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,9 @@ import (
 
 // launchd is macOS's init. A service is started by loading its property list, and stopped by unloading it.
 type launchd struct{ host host.Runner }
+
+// pidLine starts the line in which `launchctl print` names a job's process.
+const pidLine = "\n\tpid = "
 
 // launchJob is a service's property list.
 type launchJob struct {
@@ -100,7 +104,7 @@ func (j launchJob) stands(ctx context.Context, domain string) (loaded, running b
 	if err != nil || result.Code != 0 {
 		return false, false, err
 	}
-	return true, strings.Contains(result.Stdout, "\n\tpid = ") || !j.keptAlive(ctx), nil
+	return true, strings.Contains(result.Stdout, pidLine) || !j.keptAlive(ctx), nil
 }
 
 func (j launchJob) keptAlive(ctx context.Context) bool {
@@ -168,18 +172,37 @@ func (l launchd) control(ctx context.Context, action verb, u Unit) error {
 		err = job.load(ctx, domain)
 	case verbStop:
 		err = job.unload(ctx, domain)
-	default: // launchd has no reload, and reads a changed list only when it is loaded again
-		if now, err := l.inspect(ctx, u); err != nil || !now.enabled {
-			return errors.Join(err, fmt.Errorf("could not %s %s: it is disabled, so it could not be loaded again", action, u.Name))
-		}
-		if err = job.unload(ctx, domain); err == nil {
-			err = job.load(ctx, domain)
-		}
+	default: // launchd has no reload
+		err = job.restart(ctx, domain, u)
 	}
 	if err != nil {
 		return fmt.Errorf("could not %s %s: %w", action, u.Name, err)
 	}
 	return nil
+}
+
+// restart loads the job again, since only then does launchd read a changed list. It never unloads one of macOS's own,
+// such as sshd, or the agent's: this process could end with either, and leave the host out of reach.
+func (j launchJob) restart(ctx context.Context, domain string, u Unit) error {
+	target := domain + "/" + j.label
+	status, err := j.host.Run(ctx, host.Command{Argv: []string{"launchctl", "print", target}})
+	if err != nil {
+		return err
+	}
+	if status.Code == 0 && (strings.HasPrefix(j.path, "/System/") || strings.Contains(status.Stdout, fmt.Sprintf("%s%d\n", pidLine, os.Getpid()))) {
+		if !strings.Contains(status.Stdout, pidLine) {
+			return j.load(ctx, domain) // one that runs on demand starts afresh by itself
+		}
+		_, err := j.host.Output(ctx, "launchctl", "kickstart", "-k", target)
+		return err
+	}
+	if now, err := j.inspect(ctx, u); err != nil || !now.enabled {
+		return cmp.Or(err, errors.New("it is disabled, so it could not be loaded again"))
+	}
+	if err := j.unload(ctx, domain); err != nil {
+		return err
+	}
+	return j.load(ctx, domain)
 }
 
 func (j launchJob) load(ctx context.Context, domain string) error {

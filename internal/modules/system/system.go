@@ -50,7 +50,9 @@ func shutdown(ctx context.Context, job *engine.Job, w when) (string, error) {
 
 // bootID returns text that differs each time that the host, or the container that it is, has started.
 func bootID(ctx context.Context, job *engine.Job, _ struct{}) (string, error) {
-	if job.Grains.Text("kernel") != "Linux" {
+	if host.MacOS { // whose time of boot moves whenever its clock is set
+		return job.Host.Output(ctx, "sysctl", "-n", "kern.bootsessionuuid")
+	} else if job.Grains.Text("kernel") != "Linux" {
 		return job.Host.Output(ctx, "sysctl", "-n", "kern.boottime")
 	}
 	kernel, err := os.ReadFile("/proc/sys/kernel/random/boot_id")

@@ -89,6 +89,8 @@ def plutil(option, key, form, *words):
 
 
 def launchctl(command, target="", path=None):
+    if (command, target) == ("kickstart", "-k"):
+        target = path
     state = load("/launchd.json", {"loaded": {}, "disabled": {}})
     loaded, disabled, label = state["loaded"], state["disabled"], target.rpartition("/")[2]
     if command == "list":
@@ -107,6 +109,8 @@ def launchctl(command, target="", path=None):
         fail(f'Could not find service "{label}" in domain for system', 113)
     elif command == "print":
         print(target + " = {\n" + ("\tstate = running\n\tpid = 77\n" if loaded[label]["running"] else "\tstate = not running\n") + "}")
+    elif command == "kickstart":
+        loaded[label]["running"] = True
     else:
         assert command == "bootout"
         del loaded[label]
