@@ -78,7 +78,7 @@ func (s Copy) Check(ctx context.Context, job *engine.Job) (engine.Plan, error) {
 		}
 		return placeEntry(path, func(draft string) error { return copyTree(host.RealPath(source), draft, p) })
 	})
-	return unlessBlocked(plan, p.missing, needParent(path, s.MakeDirs)), nil
+	return clearingAside(unlessBlocked(plan, p.missing, needParent(path, s.MakeDirs)), path, s.Force), nil
 }
 
 // checkDestination reports whether a copy or a move must not happen, and if so why.
@@ -124,7 +124,7 @@ func (s Rename) Check(ctx context.Context, job *engine.Job) (engine.Plan, error)
 	source := expandHome(ctx, job, expandVariables(job, s.Source))
 	from, to := trimSlashes(source), trimSlashes(name)
 	if entry, err := inspect(from, false); entry == nil {
-		return engine.Satisfied("%s has already been moved", source), err
+		return clearingMove(engine.Satisfied("%s has already been moved", source), from, to, s.Force), err
 	}
 	if plan, done, err := checkDestination(from, to, s.Force); done {
 		return plan, err
@@ -135,5 +135,5 @@ func (s Rename) Check(ctx context.Context, job *engine.Job) (engine.Plan, error)
 		}
 		return move(from, to, false)
 	})
-	return unlessBlocked(plan, needParent(to, s.MakeDirs)), nil
+	return clearingMove(unlessBlocked(plan, needParent(to, s.MakeDirs)), from, to, s.Force), nil
 }

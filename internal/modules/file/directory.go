@@ -93,7 +93,7 @@ func (s Directory) Check(ctx context.Context, job *engine.Job) (engine.Plan, err
 	} else {
 		plan, err = s.create(job, path, entry, p)
 	}
-	return unlessBlocked(plan, p.missing, needParent(path, s.MakeDirs)), err
+	return clearingBackup(unlessBlocked(plan, p.missing, needParent(path, s.MakeDirs)), path, s.BackupName, s.Force), err
 }
 
 func (s Directory) create(job *engine.Job, path string, entry fs.FileInfo, p perms) (engine.Plan, error) {

@@ -355,6 +355,9 @@ func copyPath(ctx context.Context, job *engine.Job, args copyArgs) (bool, error)
 	if err := makeDirs(job, filepath.Dir(to), perms{}); err != nil {
 		return false, err
 	}
+	if args.RemoveExisting {
+		defer removeAside(to)
+	}
 	return true, mergeTree(from, to, args.RemoveExisting)
 }
 

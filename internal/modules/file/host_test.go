@@ -27,6 +27,12 @@ os.setxattr(sys.argv[1], "system.posix_acl_" + sys.argv[2], struct.pack("<I", 2)
 ops_reads() { runuser -u ops -- cat "$1" 2>/dev/null || echo denied; }
 `
 
+// leave makes the hidden folder that a killed run would leave beside a name, and left counts such folders.
+const leftovers = `
+leave() { mkdir -p ".pinch-$(printf %s "$1" | sha256sum | cut -c-16)$2~/within"; }
+left() { ls -A | grep -c '^.pinch-' || :; }
+`
+
 var hostTests = map[string]struct{ script, want string }{
 	"a full disk leaves the old file and no debris": {`
 		mkdir disk; mount -t tmpfs -o size=64k tmpfs disk; echo old >disk/f; seq 100000 >big
@@ -123,6 +129,43 @@ server = http.server.HTTPServer(("127.0.0.1", 8098), Slow); open("/srv/begun", "
 		single file.rename name=$PWD/d/f source=$PWD/alias/f force=True
 		cat d/*`,
 		"failed,failed,failed,kept"},
+
+	"what a killed run moved aside is cleared once it has been replaced": {leftovers + `
+		mkdir moved; leave moved -old
+		single file.rename name=$PWD/moved source=$PWD/gone force=True test=True; left
+		single file.rename name=$PWD/moved source=$PWD/gone; left
+		single file.rename name=$PWD/moved source=$PWD/gone force=True; left
+		mkdir bak; ln -s target link; leave bak -old
+		single file.symlink name=$PWD/link target=target backupname=bak force=True; left
+		mkdir dir; leave bak -old
+		single file.directory name=$PWD/dir backupname=bak force=True; left
+		leave dir -old; single file.copy name=$PWD/dir source=$PWD/moved force=True; left`,
+		"ok,1,ok,1,ok,0,ok,0,ok,0,ok,0"},
+
+	"what a killed run moved aside stays while nothing has replaced it": {leftovers + `
+		leave d -old; mkdir new; touch new/f
+		single file.rename name=$PWD/d source=$PWD/gone force=True; left
+		single file.copy name=$PWD/d source=$PWD/gone force=True; left
+		single file.copy name=$PWD/d source=$PWD/new; left; rm -r d
+		single file.copy name=$PWD/d source=$PWD/new force=True; left; ls d`,
+		"ok,1,failed,1,ok,1,ok,0,f"},
+
+	"a move to another disk that stops while removing the original loses nothing": {leftovers + `
+		mkdir -p disk d/busy; mount -t tmpfs tmpfs disk; mount -t tmpfs tmpfs d/busy; touch d/a d/z
+		single file.rename name=$PWD/disk/d source=$PWD/d force=True; left; umount .pinch-*/busy
+		single file.rename name=$PWD/disk/d source=$PWD/d force=True; left; ls disk/d`,
+		"failed,1,ok,0,a,busy,z"},
+
+	"a file that a file server has a lease on is compared and replaced": {`
+		leased() { python3 -c '
+import fcntl, os, signal, subprocess, sys
+file = os.open("f", os.O_RDWR)
+signal.signal(signal.SIGIO, lambda *_: fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK))
+fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+print(subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL))' "$PINCH" call state.single file.managed name=$PWD/f "$@"; }
+		mount -t tmpfs tmpfs .; cd "$PWD"; echo old >f
+		leased contents=old; leased contents=new; cat f`,
+		"0,0,new"},
 
 	"a link is retargeted, and a pipe is never opened": {`
 		mkfifo pipe; ln -s a link

@@ -44,6 +44,11 @@ func (s Symlink) Check(ctx context.Context, job *engine.Job) (engine.Plan, error
 	if err != nil {
 		return engine.Plan{}, err
 	}
+	plan, err := s.check(ctx, job, path)
+	return clearingAside(clearingBackup(plan, path, s.BackupName, s.Force), path, host.Windows), err
+}
+
+func (s Symlink) check(ctx context.Context, job *engine.Job, path string) (engine.Plan, error) {
 	if s.Target == "" {
 		return engine.Plan{}, errors.New("the target is empty")
 	}
@@ -173,7 +178,7 @@ func (s Hardlink) Check(ctx context.Context, job *engine.Job) (engine.Plan, erro
 		return engine.Plan{}, fmt.Errorf("%s cannot be linked to %s: a directory has no hard links", path, target)
 	case entry == nil:
 	case os.SameFile(entry, linked):
-		return correct(path), nil
+		return clearingAside(correct(path), path, host.Windows && s.Force), nil
 	case statusAt(path, entry).links > 1:
 		preview = value.NewDict("change", path)
 	case s.Force:
@@ -187,5 +192,5 @@ func (s Hardlink) Check(ctx context.Context, job *engine.Job) (engine.Plan, erro
 		}
 		return placeEntry(path, func(draft string) error { return os.Link(target, draft) })
 	})
-	return unlessBlocked(plan, needParent(path, s.MakeDirs)), nil
+	return clearingAside(unlessBlocked(plan, needParent(path, s.MakeDirs)), path, host.Windows && s.Force), nil
 }

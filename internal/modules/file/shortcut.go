@@ -60,7 +60,7 @@ func (s Shortcut) Check(ctx context.Context, job *engine.Job) (engine.Plan, erro
 		has, preview = s.read(path), value.NewDict("change", path)
 		if s.over(has) == has {
 			plan, err := ownLink(ctx, job, path, entry, p)
-			return unlessBlocked(plan, p.missing), err
+			return clearingBackup(unlessBlocked(plan, p.missing), path, s.BackupName, s.Force), err
 		}
 	case s.BackupName != "":
 		aside, err := newBackupMove(path, s.BackupName, s.Force)
@@ -83,7 +83,7 @@ func (s Shortcut) Check(ctx context.Context, job *engine.Job) (engine.Plan, erro
 		}
 		return host.WriteBytes(path, content, p.writeOptions(job))
 	})
-	return unlessBlocked(plan, p.missing, needParent(path, s.MakeDirs)), nil
+	return clearingBackup(unlessBlocked(plan, p.missing, needParent(path, s.MakeDirs)), path, s.BackupName, s.Force), nil
 }
 
 func (s Shortcut) isURL() bool { return strings.EqualFold(filepath.Ext(s.Name), ".url") }

@@ -2,7 +2,6 @@ package file
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,49 +11,6 @@ import (
 
 	"github.com/pinch/pinch/internal/host"
 )
-
-// placeEntry builds something under a hidden name beside a path, and then gives it that path in one step.
-// The hidden name is fixed, so that the next run clears what a killed one left.
-func placeEntry(path string, build func(draft string) error) error {
-	digest := sha256.Sum256([]byte(filepath.Base(path)))
-	draft := filepath.Join(filepath.Dir(path), fmt.Sprintf(".pinch-%x~", digest[:8]))
-	err := host.RemoveAll(draft)
-	if err == nil {
-		err = build(draft)
-	}
-	if err == nil {
-		err = renameOver(draft, path)
-	}
-	if err != nil {
-		return errors.Join(fmt.Errorf("creating %s: %w", path, err), host.RemoveAll(draft))
-	}
-	return nil
-}
-
-// renameOver is os.Rename that also replaces a folder, or a file by a folder, which takes two steps.
-// So does a link on Windows, where one may be a folder.
-func renameOver(from, to string) error {
-	source, err := os.Lstat(from)
-	if err != nil {
-		return err
-	}
-	if old, err := os.Lstat(to); err != nil || !old.IsDir() && !source.IsDir() && (!host.Windows || !isLink(old) && !isLink(source)) {
-		return os.Rename(from, to)
-	}
-	// The old one is only moved aside at first, so that a failure loses nothing.
-	aside, err := os.MkdirTemp(filepath.Dir(to), ".pinch-old-")
-	if err != nil {
-		return err
-	}
-	old := filepath.Join(aside, "old")
-	if err := os.Rename(to, old); err != nil {
-		return errors.Join(err, os.Remove(aside))
-	}
-	if err := os.Rename(from, to); err != nil {
-		return errors.Join(err, os.Rename(old, to), os.Remove(aside))
-	}
-	return host.RemoveAll(aside)
-}
 
 // copyFile copies a file's content, owner and mode. It replaces a symlink at the new path.
 func copyFile(from, to string) error {
@@ -166,6 +122,10 @@ func move(from, to string, renameOnly bool) error {
 	if err != nil {
 		return err
 	}
+	// Under its own name, the next run would move what a kill left of it over the whole copy.
+	if draft := draftOf(from); host.RemoveAll(draft) == nil && os.Rename(from, draft) == nil {
+		from = draft
+	}
 	return removeAll(from)
 }
 
@@ -176,13 +136,24 @@ type backupMove struct {
 	renameOnly bool
 }
 
-func newBackupMove(path string, name word, force bool) (backupMove, error) {
-	m := backupMove{from: path, to: trimSlashes(string(name))}
-	if m.to == filepath.Base(m.to) && m.to != "/" {
-		m.to = filepath.Join(filepath.Dir(path), m.to)
-	} else if !filepath.IsAbs(m.to) {
-		return m, fmt.Errorf("backupname must be an absolute path or a plain name, not '%s'", name)
+// backupPath returns where a backupname leads.
+func backupPath(path string, name word) (string, error) {
+	to := trimSlashes(string(name))
+	if to == filepath.Base(to) && to != "/" {
+		return filepath.Join(filepath.Dir(path), to), nil
 	}
+	if !filepath.IsAbs(to) {
+		return "", fmt.Errorf("backupname must be an absolute path or a plain name, not '%s'", name)
+	}
+	return to, nil
+}
+
+func newBackupMove(path string, name word, force bool) (backupMove, error) {
+	to, err := backupPath(path, name)
+	if err != nil {
+		return backupMove{}, err
+	}
+	m := backupMove{from: path, to: to}
 	old, err := inspect(m.to, false)
 	if m.replaces = old != nil; m.replaces && !force {
 		err = fmt.Errorf("the backup %s: %w; force would replace it", m.to, fs.ErrExist)
