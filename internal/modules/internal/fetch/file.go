@@ -8,6 +8,7 @@ import (
 	"hash"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/pinch/pinch/internal/host"
 	"github.com/pinch/pinch/internal/lang/digest"
@@ -107,7 +108,10 @@ func (f *File) Matches(ctx context.Context, path string) (bool, error) {
 		return false, err
 	}
 	if f.held {
-		return host.Holds(path, f.data)
+		// A file server's lease refuses Holds, which never waits. Hashing waits for the lease to be given up.
+		if same, err := host.Holds(path, f.data); !errors.Is(err, syscall.EAGAIN) {
+			return same, err
+		}
 	}
 	want, err := f.Sum(ctx)
 	if err != nil {
