@@ -98,6 +98,19 @@ func TestUnpackingStaysInside(t *testing.T) {
 	}
 }
 
+func TestUnpackingClearsWhatAKillLeft(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, draftOf("f")), []byte("half"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := new(unpacker).unpack(t.Context(), reader{file: saved(t, tarOf(t, "f")), format: "tar"}, dir); err != nil {
+		t.Fatal(err)
+	}
+	if left, err := os.ReadDir(dir); len(left) != 1 || left[0].Name() != "f" {
+		t.Errorf("got %v, %v", left, err)
+	}
+}
+
 func TestZstdAndTruncation(t *testing.T) {
 	packer, err := zstd.NewWriter(io.Discard)
 	if err != nil {

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -63,7 +64,8 @@ func (u *unpacker) write(ctx context.Context, e entry) error {
 		return err
 	}
 	// A file appears whole or not at all, and is never written through a link that had its name.
-	temporary := path.Join(path.Dir(e.path()), fmt.Sprintf(".pinch-%d-%p", os.Getpid(), u))
+	temporary := draftOf(e.path())
+	_ = host.RemoveIn(u.root, temporary)   // what a killed run left
 	defer host.RemoveIn(u.root, temporary) //nolint:errcheck // usually renamed by then
 	if err := u.create(temporary, e); err != nil {
 		return err
@@ -75,6 +77,12 @@ func (u *unpacker) write(ctx context.Context, e entry) error {
 		_ = u.root.Chmod(e.path(), 0o666) // a read-only file cannot be replaced
 	}
 	return u.root.Rename(temporary, e.path())
+}
+
+// draftOf returns the hidden name under which an entry is written. It is fixed, so that the next run finds it.
+func draftOf(name string) string {
+	digest := sha256.Sum256([]byte(path.Base(name)))
+	return path.Join(path.Dir(name), fmt.Sprintf(".pinch-%x-entry~", digest[:8]))
 }
 
 func (u *unpacker) create(name string, e entry) error {
