@@ -86,7 +86,8 @@ func (o Options) format(v any) (string, error) {
 	case o.Format == "json":
 		return o.json(v)
 	case o.Format == "yaml":
-		return o.yaml(v)
+		text, _, err := o.yaml(v)
+		return text, err
 	case o.Format == "raw":
 		return Escape(value.Repr(v)), nil
 	case o.Format == "pprint":
@@ -123,19 +124,23 @@ func (o Options) json(returns any) (string, error) {
 	return escapeJSON(text), err
 }
 
-func (o Options) yaml(returns any) (string, error) {
-	style := yaml.Style{SortKeys: true, NoAliases: true}
+// yaml escapes all but ASCII if any character is unsafe, and reports whether it did.
+func (o Options) yaml(returns any) (text string, escaped bool, err error) {
+	text, err = o.dumpYAML(returns, false)
+	if escaped = strings.ContainsFunc(text, isUnsafe); escaped {
+		text, err = o.dumpYAML(returns, true)
+	}
+	return text, escaped, err
+}
+
+func (o Options) dumpYAML(returns any, ascii bool) (string, error) {
+	style := yaml.Style{SortKeys: true, NoAliases: true, ASCII: ascii}
 	if o.Indent != nil && *o.Indent < 0 {
 		style.Layout = yaml.Flow
 	} else if o.Indent != nil {
 		style.Indent = *o.Indent
 	}
-	text, err := yaml.Dump(returns, style)
-	if strings.ContainsFunc(text, isUnsafe) {
-		style.ASCII = true
-		return yaml.Dump(returns, style)
-	}
-	return text, err
+	return yaml.Dump(returns, style)
 }
 
 // values writes each host's value, or each item of its list, without the host's name.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -16,10 +17,15 @@ type Static struct {
 	options Options
 	// returns holds each host's value or, if the layout joins, its text.
 	returns map[string]any
+	// One host's unsafe character has all of a YAML document escaped, so escaped holds that form of each text that has one.
+	escaped     map[string]any
+	needsEscape bool
 }
 
 // Static returns an empty document.
-func (o Options) Static() *Static { return &Static{options: o, returns: map[string]any{}} }
+func (o Options) Static() *Static {
+	return &Static{options: o, returns: map[string]any{}, escaped: map[string]any{}}
+}
 
 // joins reports whether the document for many hosts can be made of the documents for each.
 func (o Options) joins() bool {
@@ -34,17 +40,37 @@ func (s *Static) Add(id string, returned any, failed bool) (err error) {
 	if failed {
 		s.options.Failed = append(s.options.Failed, id)
 	}
-	if s.options.joins() {
-		if returned, err = s.options.format(value.NewDict(id, returned)); err != nil {
-			return err
-		}
+	switch {
+	case !s.options.joins():
+	case s.options.Format == "yaml":
+		returned, err = s.yaml(id, value.NewDict(id, returned))
+	default:
+		returned, err = s.options.format(value.NewDict(id, returned))
 	}
-	s.returns[id] = returned
-	return nil
+	if err == nil {
+		s.returns[id] = returned
+	}
+	return err
+}
+
+func (s *Static) yaml(id string, document *value.Dict) (string, error) {
+	text, escaped, err := s.options.yaml(document)
+	s.needsEscape = s.needsEscape || escaped
+	if err != nil || !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return text, err
+	}
+	ascii, err := s.options.dumpYAML(document, true)
+	if err == nil {
+		s.escaped[id] = ascii
+	}
+	return text, err
 }
 
 // Write prints the document, unless it is empty.
 func (s *Static) Write(w io.Writer) error {
+	if s.needsEscape {
+		maps.Copy(s.returns, s.escaped)
+	}
 	ids := slices.Sorted(maps.Keys(s.returns))
 	if len(ids) > 0 && !s.options.joins() {
 		all := value.NewDict()

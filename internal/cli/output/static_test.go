@@ -13,7 +13,7 @@ func TestStaticIsTheWholeDocument(t *testing.T) {
 	state := value.NewDict("result", false, "comment", "no", "changes", value.NewDict(), "__run_num__", 0, "name", "x")
 	samples := []any{
 		nil, true, "", "\n", "two\nlines\n\n", "}", "...", "ends in ...\n", 1.5, value.NewList(), value.NewList("a", ""),
-		value.NewDict(), value.NewDict("k", value.NewDict("deep", "\n\n")), value.NewDict("cmd_|-x_|-x_|-run", state),
+		"café", "\u202e", value.NewDict(), value.NewDict("k", value.NewDict("deep", "\n\n")), value.NewDict("cmd_|-x_|-x_|-run", state),
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, format := range Formats() {
