@@ -146,7 +146,10 @@ func (v *view) runHost(ctx context.Context, host roster.Host, call Call) (result
 	if call.Shell == "" && !IsEnrolled(host) {
 		var reading sync.WaitGroup
 		defer reading.Wait()
-		reading.Go(func() { j.likelyFiles() }) // while logging in
+		reading.Go(func() { // while logging in
+			defer func() { _ = recover() }() // runOn meets the same panic, which then fails this host alone
+			j.likelyFiles()
+		})
 	}
 	s, release, err := f.acquire(ctx, host, call)
 	defer release()
