@@ -19,7 +19,11 @@ const (
 
 func TestSystemModules(t *testing.T) {
 	t.Parallel()
-	h := startSystemHost(t, wine.Up(t))
+	machine := wine.Up(t)
+	netapi, err := os.ReadFile("testdata/netapi32.c")
+	must(t, err)
+	machine.ReplaceLibrary(t, "pinch-agent.exe", "netapi32", string(netapi))
+	h := startSystemHost(t, machine)
 	h.refuses("chocolatey.installed", "name: git", "chocolatey.bootstrapped")
 	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s", "-o", h.machine.Path(standIn), "./testdata/standin")
 	build.Env = append(build.Environ(), "GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0")
@@ -175,6 +179,24 @@ func windowsAccounts(h systemHost) {
 	h.reports("user.absent", "name: nobody", "result: true, changes: {}")
 	h.reports("user.present", "name: nobody, password: secret, test: true", "result: null")
 	h.refuses("user.present", "name: nobody, uid: 1000", "'uid' is not supported")
+
+	h.converges("group.present", "name: Équipe, members: [S-1-5-21-9-9-9-9]", "name: Équipe, members: [S-1-5-21-9-9-9-9]")
+	h.refuses("user.present", "name: Bob, password: short", "does not meet the policy")
+	h.converges("user.present", `name: Bob, password: sécret, fullname: B, home: 'D:\b', groups: [Équipe], expire: 2030-12-31,
+		win_homedrive: 'H:', win_profile: P, win_logonscript: L, win_description: D`,
+		`name: Bob, uid: S-1-5-21-1-2-3-1001, fullname: B, groups: [Équipe], expiration_date: '2030-12-31 00:00:00', homedrive: 'H:', profile: P,
+		logonscript: L, description: D, failed_logon_attempts: 3, successful_logon_attempts: 4, expired: false, account_disabled: false`)
+	h.gives("user.update", "name: bob, password: another, expired: true, account_disabled: true", "true")
+	h.gives("user.rename", "name: bob, new_name: Rob", "true")
+	h.gives("user.info", "name: rob", `{name: Rob, home: 'D:\b', expired: true, account_disabled: true}`)
+	h.gives("user.list_users", "", "[Rob]")
+	h.converges("group.present", "name: Équipe, delusers: [S-1-5-21-9-9-9-9]", "Final: remove S-1-5-21-9-9-9-9")
+	h.gives("group.info", "name: Équipe", `{members: ['PC\Bob']}`)
+	h.gives("group.list_groups", "", "[Équipe]")
+	h.converges("user.present", "name: rob, groups: []", "groups: []")
+	h.converges("user.absent", "name: rob", "rob: removed")
+	h.converges("group.absent", "name: Équipe", "Équipe: ''")
+	h.gives("user.list_users", "", "[]")
 }
 
 func machineFacts(h systemHost) {
