@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"math"
 	"math/rand/v2"
 	"strings"
 
@@ -31,6 +32,10 @@ func newRange(p py.Params) any {
 	}
 	if r.Step == 0 {
 		py.Raise("the step of a range cannot be zero")
+	}
+	// Larger numbers have been clamped, which on 32 bits begins at about 500 million.
+	if far := py.Index(int64(math.MaxInt64)); max(r.Start, -r.Start, r.Stop, -r.Stop, r.Step, -r.Step) == far {
+		py.Raise("on this processor, the numbers of a range must be between %d and %d", -far, far)
 	}
 	if r.Len() > maxRange {
 		py.Raise("the range is longer than the limit of %d items", maxRange)

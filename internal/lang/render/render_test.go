@@ -107,6 +107,7 @@ func TestErrors(t *testing.T) {
 		"app/bad.j2": "\n{% if %}", "app/bad.yaml": "{# c #}\na: 1\na: 2\n", "app/bad.json": "{\n 1}",
 	})
 	for text, want := range map[string][]string{
+		"a: {{ range(2**62, 2**62 + 3) }}":    {"the numbers of a range must be between"},
 		"a: {{ pilar }}":                      {"app/init.sls:1:7: 'pilar' is undefined; did you mean 'pillar'?", ">    1 | a: {{ pilar }}"},
 		"{{ 1|uper }}":                        {"1:6: there is no filter named 'uper'; did you mean 'upper'?"},
 		"{{ salt['test.agr']() }}":            {"the function 'test.agr' is not available; did you mean 'test.arg'?"},
