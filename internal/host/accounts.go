@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -155,7 +156,14 @@ func (r Runner) account(ctx context.Context, database, key string, width int) ([
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("could not be looked up: %w", err)
 	}
-	known := records(string(data), width)
+	// Every state with an owner comes here, so only the lines that could match are split.
+	var likely []byte
+	for line := range bytes.Lines(data) {
+		if bytes.Contains(line, []byte(key+":")) {
+			likely = append(likely, line...)
+		}
+	}
+	known := records(string(likely), width)
 	for _, column := range []int{0, 2} {
 		if i := slices.IndexFunc(known, func(fields []string) bool { return fields[column] == key }); i >= 0 {
 			return known[i], nil
