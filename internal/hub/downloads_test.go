@@ -75,7 +75,8 @@ func TestSlowStrangersHoldUpNobodyElse(t *testing.T) {
 		stall("198.51.100.%d:1", maxDownloads)
 		waits(enrolledHost, 0)
 		waits("192.0.2.2:1", 2*stallTimeout)
-		if time.Sleep(time.Hour); len(d.byNetwork) > 0 {
+		time.Sleep(time.Hour)
+		if synctest.Wait(); len(d.byNetwork) > 0 {
 			t.Errorf("%d addresses are remembered", len(d.byNetwork))
 		}
 	})
