@@ -2,6 +2,7 @@ package service
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -69,7 +70,9 @@ func copyProgram(system system) error {
 		return err
 	}
 	return system.replacing(func() error {
-		return host.WriteBytes(target, program, host.WriteOptions{Mode: new(host.Mode(0o755))})
+		// After one large write, Linux would cache the file in huge pages, and an idle agent would hold nearly all of them.
+		inPieces := io.LimitReader(bytes.NewReader(program), int64(len(program)))
+		return host.WriteFile(target, inPieces, host.WriteOptions{Mode: new(host.Mode(0o755))})
 	})
 }
 
