@@ -129,6 +129,9 @@ func (s Rename) Check(ctx context.Context, job *engine.Job) (engine.Plan, error)
 	if plan, done, err := checkDestination(from, to, s.Force); done {
 		return plan, err
 	}
+	if err := refuseHalfMoved(from, to); err != nil {
+		return engine.Plan{}, err
+	}
 	plan := action(source, "moved to "+name, nil, value.NewDict(name, source), func(context.Context) error {
 		if err := makeDirs(job, filepath.Dir(to), perms{}); err != nil {
 			return err

@@ -320,6 +320,7 @@ func moveFile(ctx context.Context, job *engine.Job, args moveArgs) (any, error) 
 	said := value.NewDict("result", true, "comment", fmt.Sprintf("'%s' moved to '%s'", from, to))
 	inside := isDir(to)
 	if inside {
+		err = cmp.Or(err, refuseHalfMoved(from, to))
 		to = filepath.Join(to, filepath.Base(from))
 	}
 	if old, _ := os.Lstat(to); old != nil && (inside || isDir(from)) {

@@ -156,6 +156,25 @@ server = http.server.HTTPServer(("127.0.0.1", 8098), Slow); open("/srv/begun", "
 		single file.rename name=$PWD/disk/d source=$PWD/d force=True; left; ls disk/d`,
 		"failed,1,ok,0,a,busy,z"},
 
+	"what is left of an original that cannot be renamed is not moved over its copy": {leftovers + `
+		mkdir disk d; mount -t tmpfs tmpfs disk; mount -t tmpfs tmpfs d; touch d/a d/z
+		single file.rename name=$PWD/disk/d source=$PWD/d force=True
+		single file.rename name=$PWD/disk/d source=$PWD/gone force=True; ln -s . link
+		for again in source=$PWD/d source=$PWD/link//d "source=$PWD/d test=True"; do
+			single file.rename name=$PWD/disk/d force=True $again; grep -c 'an earlier move' /srv/last
+		done
+		"$PINCH" call file.move $PWD/d $PWD/disk/d 2>&1 | grep -c 'an earlier move'; ls disk/d
+		umount d; rmdir d
+		single file.rename name=$PWD/disk/d source=$PWD/d force=True; cd disk; left`,
+		"failed,ok,failed,1,failed,1,failed,1,1,a,z,ok,0"},
+
+	"the note of a stopped move goes with the copy that it is about": {leftovers + `
+		mkdir disk d; mount -t tmpfs tmpfs disk; mount -t tmpfs tmpfs d
+		single file.rename name=$PWD/disk/d source=$PWD/d force=True; umount d; rmdir disk/d
+		single file.rename name=$PWD/disk/d source=$PWD/d force=True; mkdir d; touch d/new
+		single file.rename name=$PWD/disk/d source=$PWD/d force=True; cd disk; left; ls d`,
+		"failed,ok,ok,0,new"},
+
 	"a file that a file server has a lease on is compared and replaced": {`
 		leased() { python3 -c '
 import fcntl, os, signal, subprocess, sys

@@ -88,7 +88,7 @@ func clearingAside(plan engine.Plan, path string, mayReplace bool) engine.Plan {
 
 // clearingMove is clearingAside for a state that moves something, whose original may be partly removed too.
 func clearingMove(plan engine.Plan, from, to string, mayReplace bool) engine.Plan {
-	return alsoTidying(clearingAside(plan, to, mayReplace), func() { _ = host.RemoveAll(draftOf(from)) })
+	return alsoTidying(clearingAside(plan, to, mayReplace), func() { tidyMove(from, to) })
 }
 
 // clearingBackup is clearingMove for a state with a backupname.

@@ -2,12 +2,10 @@ package file
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/pinch/pinch/internal/host"
 )
@@ -105,60 +103,3 @@ func copyTimes(from, to string) error {
 	}
 	return os.Chtimes(to, statusOf(info).atime, info.ModTime())
 }
-
-// move puts one path in place of another. Between filesystems it copies, and then removes.
-func move(from, to string, renameOnly bool) error {
-	err := renameOver(from, to)
-	const otherDrive = syscall.Errno(17) // ERROR_NOT_SAME_DEVICE
-	if renameOnly || !errors.Is(err, syscall.EXDEV) && (!host.Windows || !errors.Is(err, otherDrive)) {
-		return err
-	}
-	err = placeEntry(to, func(draft string) error {
-		if err := copyTree(from, draft, perms{}); err != nil {
-			return err
-		}
-		return copyTimes(from, draft)
-	})
-	if err != nil {
-		return err
-	}
-	// Under its own name, the next run would move what a kill left of it over the whole copy.
-	if draft := draftOf(from); host.RemoveAll(draft) == nil && os.Rename(from, draft) == nil {
-		from = draft
-	}
-	return removeAll(from)
-}
-
-// backupMove moves aside what is in a state's way.
-type backupMove struct {
-	from, to   string
-	replaces   bool // an earlier backup
-	renameOnly bool
-}
-
-// backupPath returns where a backupname leads.
-func backupPath(path string, name word) (string, error) {
-	to := trimSlashes(string(name))
-	if to == filepath.Base(to) && to != "/" {
-		return filepath.Join(filepath.Dir(path), to), nil
-	}
-	if !filepath.IsAbs(to) {
-		return "", fmt.Errorf("backupname must be an absolute path or a plain name, not '%s'", name)
-	}
-	return to, nil
-}
-
-func newBackupMove(path string, name word, force bool) (backupMove, error) {
-	to, err := backupPath(path, name)
-	if err != nil {
-		return backupMove{}, err
-	}
-	m := backupMove{from: path, to: to}
-	old, err := inspect(m.to, false)
-	if m.replaces = old != nil; m.replaces && !force {
-		err = fmt.Errorf("the backup %s: %w; force would replace it", m.to, fs.ErrExist)
-	}
-	return m, cmp.Or(err, refuseOverlap(m.from, m.to))
-}
-
-func (m backupMove) run() error { return move(m.from, m.to, m.renameOnly) }
