@@ -8,6 +8,7 @@ import (
 
 	"github.com/pinch/pinch/internal/engine"
 	"github.com/pinch/pinch/internal/host"
+	"github.com/pinch/pinch/internal/lang/lazy"
 	"github.com/pinch/pinch/internal/lang/shell"
 	"github.com/pinch/pinch/internal/lang/value"
 )
@@ -28,8 +29,15 @@ func (o Options) framed(script string) string {
 	if host.Windows && o.codePage() == 0 {
 		before += ";try{[Console]::OutputEncoding=[Text.UTF8Encoding]::new($false)}catch{}"
 	}
-	return before + "\n" + strings.TrimSpace(script) + "\nif(!$?){if($LASTEXITCODE){exit $LASTEXITCODE};exit 1}"
+	script = strings.TrimSpace(script) + "\nif(!$?){if($LASTEXITCODE){exit $LASTEXITCODE};exit 1}"
+	if mustComeFirst().MatchString(script) {
+		script = "Invoke-Expression " + shell.QuotePowerShell(script)
+	}
+	return before + "\n" + script
 }
+
+// mustComeFirst matches a script that, after its comments, opens with what PowerShell takes nowhere else.
+var mustComeFirst = lazy.Regexp(`(?i)^(\s|#.*\n|<#([^#]|#+[^#>])*#+>)*(using\s|param\s*\(|\[\w+\()`)
 
 type powerShellArgs struct {
 	commandArgs

@@ -37,6 +37,12 @@ func TestPowerShellCommandLines(t *testing.T) {
 		{"sh -c 'exit 3'", "", 3},
 		{"sh -c 'exit 3'; 'on'", "on", 0},
 		{"Get-Item /missing", "", 1},
+		{"# a comment\nParam($Word = 'it''s')\n$Word; sh -c 'exit 3'", "it's", 3},
+		{"using namespace System.IO\n[Path]::GetFileName('/a/b')", "b", 0},
+		{"[CmdletBinding()] param()\nGet-Item /missing", "", 1},
+		{"<# help\n#> [OutputType([int])] param($N = 1) if ($MyInvocation.InvocationName -ne '.') { $N }", "1", 0},
+		{"param(", "", 1},
+		{"function f {\n param($a)\n}\nGet-Item /missing; return", "", 1},
 		{"", "a b", 4}, // the script
 	} {
 		command, err := options.windowsCommand(t.Context(), job, test.command)
