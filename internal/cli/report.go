@@ -37,8 +37,8 @@ type reportSettings struct {
 type report struct {
 	*app
 	options    output.Options
-	file       *os.File       // nil for standard output
-	static     *output.Static // nil unless results are held
+	file       *os.File      // nil for standard output
+	static     output.Static // nil unless results are held
 	heldErrors []fleet.Result
 	// failure is the first fault in printing. The hosts carry on all the same.
 	failure error

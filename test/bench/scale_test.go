@@ -60,8 +60,11 @@ func BenchmarkHosts(b *testing.B) {
 			s.roster(hosts)
 			// Entries that share a host would otherwise meet each other's lock.
 			spent := s.pinch("*", "state.apply", "concurrent=True")
-			static := s.pinch("*", "state.apply", "concurrent=True", "--static")
-			report(b, map[string]float64{"s": spent.elapsed.Seconds(), "controller-MB": spent.megabytes, "static-MB": static.megabytes})
+			figures := map[string]float64{"s": spent.elapsed.Seconds(), "controller-MB": spent.megabytes}
+			for name, flag := range map[string]string{"static": "--static", "summary": "--out=summary", "junit": "--out=junit"} {
+				figures[name+"-MB"] = s.pinch("*", "state.apply", "concurrent=True", flag).megabytes
+			}
+			report(b, figures)
 		})
 	}
 }

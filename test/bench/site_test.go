@@ -109,7 +109,7 @@ type cost struct {
 func (s site) pinch(args ...string) cost {
 	s.b.Helper()
 	if args[0] != "init" {
-		args = append(args, "--no-host-keys", "--out=json")
+		args = append([]string{"--no-host-keys", "--out=json"}, args...)
 	}
 	return s.run(s.bed.Command(append([]string{testbed.Pinch(s.b)}, args...)...))
 }

@@ -10,24 +10,31 @@ import (
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
-// junit makes each host a suite. Its cases are saltcheck's tests, a run's states, or else the call as a whole.
-func (o Options) junit(returns *value.Dict) (string, error) {
+func junitOf(returns *value.Dict) (string, error) {
 	var suites []junit.Suite
 	for id, returned := range returns.All() {
-		host := value.Str(id)
-		cases, isChecks := junit.Checks(host, returned)
-		if !isChecks {
-			cases = stateCases(host, returned)
-		}
-		explained := slices.ContainsFunc(cases, func(c junit.Case) bool { return c.Failure != nil })
-		if whole := (junit.Case{Name: "call", Class: host}); slices.Contains(o.Failed, host) && !explained {
-			whole.Error = junit.NewNote(describeFailure(returned))
-			cases = append(cases, whole)
-		} else if len(cases) == 0 && !isChecks {
-			cases = append(cases, whole)
-		}
-		suites = append(suites, junit.Suite{Name: host, Cases: cases})
+		suites = append(suites, suiteOf(value.Str(id), returned, false))
 	}
+	return junitDocument(suites)
+}
+
+// suiteOf makes a host a suite. Its cases are saltcheck's tests, a run's states, or else the call as a whole.
+func suiteOf(host string, returned any, failed bool) junit.Suite {
+	cases, isChecks := junit.Checks(host, returned)
+	if !isChecks {
+		cases = stateCases(host, returned)
+	}
+	explained := slices.ContainsFunc(cases, func(c junit.Case) bool { return c.Failure != nil })
+	if whole := (junit.Case{Name: "call", Class: host}); failed && !explained {
+		whole.Error = junit.NewNote(describeFailure(returned))
+		cases = append(cases, whole)
+	} else if len(cases) == 0 && !isChecks {
+		cases = append(cases, whole)
+	}
+	return junit.Suite{Name: host, Cases: cases}
+}
+
+func junitDocument(suites []junit.Suite) (string, error) {
 	document, err := junit.Document(suites...)
 	var safe strings.Builder
 	for _, r := range document {

@@ -21,8 +21,6 @@ type Options struct {
 	// Indent is for json and yaml: nil for their default, negative for no indentation.
 	Indent *int
 	Color  bool
-	// Failed lists the hosts whose calls failed, for junit.
-	Failed []string
 
 	StateOutput  string // one of StateOutputs, perhaps with "_id" after it; empty is full
 	StateVerbose bool   // also show the states that were already right
@@ -95,7 +93,7 @@ func (o Options) format(v any) (string, error) {
 	case !byHost:
 		p.nested(v, 0, "")
 	case o.Format == "junit":
-		return o.junit(returns)
+		return junitOf(returns)
 	case o.Format == "txt":
 		p.text(returns)
 	case o.Format == "newline_values_only":

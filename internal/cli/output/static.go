@@ -1,115 +1,109 @@
 package output
 
 import (
-	"bufio"
+	"crypto/sha256"
 	"io"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
 
+	"github.com/pinch/pinch/internal/lang/junit"
 	"github.com/pinch/pinch/internal/lang/value"
 )
 
 // Static gathers hosts' returns into one document, in the order of their IDs.
-// Where the layout allows, it keeps each as text, which takes a fraction of the memory.
-type Static struct {
-	options Options
-	// returns holds each host's value or, if the layout joins, its text.
-	returns map[string]any
-	// One host's unsafe character has all of a YAML document escaped, so escaped holds that form of each text that has one.
-	escaped     map[string]any
-	needsEscape bool
+type Static interface {
+	// Add takes one host's return.
+	Add(id string, returned any, failed bool) error
+	// Write prints the document, unless it is empty.
+	Write(w io.Writer) error
 }
 
-// Static returns an empty document.
-func (o Options) Static() *Static {
-	return &Static{options: o, returns: map[string]any{}, escaped: map[string]any{}}
-}
-
-// joins reports whether the document for many hosts can be made of the documents for each.
-func (o Options) joins() bool {
-	if o.Format == "yaml" {
-		return o.Indent == nil || *o.Indent >= 0
-	}
-	return slices.Contains([]string{"highstate", "nested", "json", "txt", "newline_values_only", "quiet"}, o.Format)
-}
-
-// Add takes one host's return.
-func (s *Static) Add(id string, returned any, failed bool) (err error) {
-	if failed {
-		s.options.Failed = append(s.options.Failed, id)
-	}
+// Static returns an empty document. Where the layout allows, it keeps only what it will print, which takes a fraction of the memory.
+func (o Options) Static() Static {
 	switch {
-	case !s.options.joins():
-	case s.options.Format == "yaml":
-		returned, err = s.yaml(id, value.NewDict(id, returned))
-	default:
-		returned, err = s.options.format(value.NewDict(id, returned))
+	case o.joins():
+		return &joined{options: o, texts: map[string]string{}, escaped: map[string]string{}}
+	case o.Format == "junit":
+		return suites{}
+	case o.Format == "summary":
+		return &grouped{options: o, hosts: map[string]*example{}, byContent: map[[sha256.Size]byte]*example{}}
 	}
+	return whole{o, map[string]any{}}
+}
+
+// whole keeps every return.
+type whole struct {
+	options Options
+	returns map[string]any
+}
+
+func (d whole) Add(id string, returned any, _ bool) error {
+	d.returns[id] = returned
+	return nil
+}
+
+func (d whole) Write(w io.Writer) error {
+	if len(d.returns) == 0 {
+		return nil
+	}
+	all := value.NewDict()
+	for _, id := range slices.Sorted(maps.Keys(d.returns)) {
+		all.Set(id, d.returns[id])
+	}
+	return d.options.Write(w, all)
+}
+
+// grouped keeps one return for all the hosts that a summary shows together.
+type grouped struct {
+	options   Options
+	hosts     map[string]*example
+	byContent map[[sha256.Size]byte]*example
+}
+
+// example is the return of a group's first host.
+type example struct {
+	id       string
+	returned any
+}
+
+func (d *grouped) Add(id string, returned any, _ bool) error {
+	content := sha256.Sum256([]byte(newGroup(returned, d.options.StateRuns).content()))
+	if first := d.byContent[content]; first == nil {
+		d.byContent[content] = &example{id, returned}
+	} else if id < first.id {
+		*first = example{id, returned}
+	}
+	d.hosts[id] = d.byContent[content]
+	return nil
+}
+
+func (d *grouped) Write(w io.Writer) error {
+	all := whole{d.options, map[string]any{}}
+	for id, first := range d.hosts {
+		all.returns[id] = first.returned
+	}
+	return all.Write(w)
+}
+
+// suites keeps each host's test cases.
+type suites map[string]junit.Suite
+
+func (d suites) Add(id string, returned any, failed bool) error {
+	d[id] = suiteOf(id, returned, failed)
+	return nil
+}
+
+func (d suites) Write(w io.Writer) error {
+	if len(d) == 0 {
+		return nil
+	}
+	var sorted []junit.Suite
+	for _, id := range slices.Sorted(maps.Keys(d)) {
+		sorted = append(sorted, d[id])
+	}
+	document, err := junitDocument(sorted)
 	if err == nil {
-		s.returns[id] = returned
+		_, err = io.WriteString(w, document)
 	}
 	return err
-}
-
-func (s *Static) yaml(id string, document *value.Dict) (string, error) {
-	text, escaped, err := s.options.yaml(document)
-	s.needsEscape = s.needsEscape || escaped
-	if err != nil || !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
-		return text, err
-	}
-	ascii, err := s.options.dumpYAML(document, true)
-	if err == nil {
-		s.escaped[id] = ascii
-	}
-	return text, err
-}
-
-// Write prints the document, unless it is empty.
-func (s *Static) Write(w io.Writer) error {
-	if s.needsEscape {
-		maps.Copy(s.returns, s.escaped)
-	}
-	ids := slices.Sorted(maps.Keys(s.returns))
-	if len(ids) > 0 && !s.options.joins() {
-		all := value.NewDict()
-		for _, id := range ids {
-			all.Set(id, s.returns[id])
-		}
-		return s.options.Write(w, all)
-	}
-	// Line ends wait for more text, since a document ends with just one.
-	out, lineEnds, written := bufio.NewWriter(w), "", false
-	for i, id := range ids {
-		piece := s.options.inside(value.Str(s.returns[id]), i == 0, i == len(ids)-1)
-		text := strings.TrimRight(piece, "\n")
-		if text != "" {
-			_, _ = out.WriteString(lineEnds) // Flush reports any fault
-			_, _ = out.WriteString(text)
-			lineEnds, written = "", true
-		}
-		lineEnds += piece[len(text):]
-	}
-	if written {
-		_ = out.WriteByte('\n')
-	}
-	return out.Flush()
-}
-
-// inside fits one host's document into its place among the others.
-func (o Options) inside(document string, first, last bool) string {
-	if o.Format == "json" && !first {
-		document = strings.TrimPrefix(document, "{")
-	}
-	switch {
-	case last:
-	case o.Format == "json" && strings.HasSuffix(document, "\n}"):
-		return strings.TrimSuffix(document, "\n}") + ","
-	case o.Format == "json":
-		return strings.TrimSuffix(document, "}") + ", "
-	case o.Format == "yaml" && strings.HasSuffix(document, "\n...\n"):
-		return strings.TrimSuffix(document, "...\n")
-	}
-	return document
 }

@@ -51,11 +51,7 @@ func groupHosts(returns *value.Dict, expectsRun bool) []*group {
 	var groups []*group
 	byContent := map[string]*group{}
 	for id, returned := range returns.All() {
-		own := &group{returned: returned, expectsRun: expectsRun}
-		var states []state
-		states, own.isRun = parseRun(returned)
-		own.isRun = own.isRun && (len(states) > 0 || expectsRun)
-		own.notable = slices.DeleteFunc(states, func(s state) bool { return s.outcome == succeeded && !s.changed(0) })
+		own := newGroup(returned, expectsRun)
 		content := own.content()
 		if byContent[content] == nil {
 			byContent[content], groups = own, append(groups, own)
@@ -64,6 +60,14 @@ func groupHosts(returns *value.Dict, expectsRun bool) []*group {
 	}
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(len(b.hosts), len(a.hosts)) })
 	return groups
+}
+
+func newGroup(returned any, expectsRun bool) *group {
+	states, isRun := parseRun(returned)
+	return &group{
+		returned: returned, expectsRun: expectsRun, isRun: isRun && (len(states) > 0 || expectsRun),
+		notable: slices.DeleteFunc(states, func(s state) bool { return s.outcome == succeeded && !s.changed(0) }),
+	}
 }
 
 func (g *group) content() string {
