@@ -77,9 +77,6 @@ func (s *hubSite) enrolsThroughVSphere(t *testing.T) {
 	model := simulator.VPX()
 	defer model.Remove()
 	must(t, model.Create())
-	model.Service.TLS = new(tls.Config)
-	vcenter := model.Service.NewServer()
-	defer vcenter.Close()
 
 	tools := &windowsTools{t: t, site: s}
 	tools.Self = types.ManagedObjectReference{Type: "GuestFileManager", Value: "tools"}
@@ -92,8 +89,11 @@ func (s *hubSite) enrolsThroughVSphere(t *testing.T) {
 	vm.Guest.GuestId = string(types.VirtualMachineGuestOsIdentifierWindows2019srv_64Guest)
 
 	// No root vouches for either server. vCenter has a known thumbprint, and it knows the host's.
-	s.write(t, "known", vcenter.URL.Host+" "+soap.ThumbprintSHA256(vcenter.Certificate()))
 	model.Map().Get(*vm.Runtime.Host).(*simulator.HostSystem).Summary.Config.SslThumbprint = soap.ThumbprintSHA1(tools.esxi.Certificate())
+	model.Service.TLS = new(tls.Config)
+	vcenter := model.Service.NewServer() // last, as its handlers read the model
+	defer vcenter.Close()
+	s.write(t, "known", vcenter.URL.Host+" "+soap.ThumbprintSHA256(vcenter.Certificate()))
 	cmd := s.command(t, "enroll", "vsphere", "--hub", s.url, "--vm", vm.Name, "--grain", "role=app", "--apply", "first")
 	cmd.Env = append(cmd.Env, "GOVC_URL="+vcenter.URL.String(), "GOVC_TLS_KNOWN_HOSTS=known", `GOVC_GUEST_LOGIN=CORP\ann:x`)
 	contains(t, s.ends(t, cmd, 0), vm.Name+" is enrolled", "app on Windows")
