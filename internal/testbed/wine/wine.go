@@ -28,8 +28,9 @@ type Machine struct{ prefix string }
 // Up boots a machine, whose processes all end when the test does or its process dies.
 func Up(t testing.TB) *Machine {
 	t.Helper()
-	if _, err := os.Stat(loader); err != nil {
-		testbed.Unavailable(t, "Windows tests need Debian's wine64")
+	// The preloader reserves Windows's fixed addresses. Without it, the heap now and then lands on one, and a program cannot start.
+	if _, err := os.Stat(loader + "-preloader"); err != nil {
+		testbed.Unavailable(t, "Windows tests need Debian's wine64 and wine64-preloader")
 	}
 	template, err := template()
 	if err != nil {
