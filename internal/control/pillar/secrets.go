@@ -111,17 +111,30 @@ func (c *compiler) decrypt(ctx context.Context, renderer string, v any) (any, er
 // decryptOverride applies pillar_enc. A host sends the inline pillar, so it is decrypted only if it is the
 // one that the operator gave: otherwise any host could have the controller decrypt another's secrets.
 func (c *compiler) decryptOverride(ctx context.Context, renderer string) error {
-	encrypted := slices.ContainsFunc(leaves(c.override, 0), func(text string) bool {
-		return strings.Contains(text, beginLine(gpgLabel)) || strings.Contains(text, beginLine(ageLabel))
-	})
+	encrypted := slices.ContainsFunc(leaves(c.override, 0), hasMessage)
 	if encrypted && (renderer != "" || len(c.Decrypt) > 0) && !value.Equal(c.override, c.OperatorPillar.Clone()) {
 		return errors.New("only the pillar= of the command line can be encrypted, not one that a state or template makes")
 	}
 	if renderer == "" {
 		return nil
 	}
+	if _, err := replaceTexts(c.override, nil, restoreLineEnds); err != nil {
+		return err
+	}
 	_, err := c.decrypt(ctx, renderer, c.override)
 	return err
+}
+
+func hasMessage(text string) bool {
+	return strings.Contains(text, beginLine(gpgLabel)) || strings.Contains(text, beginLine(ageLabel))
+}
+
+// restoreLineEnds reads a command line's \n around a message too, where it would otherwise join the secret.
+func restoreLineEnds(v any) (any, error) {
+	if text, ok := v.(string); ok && hasMessage(text) {
+		return strings.ReplaceAll(text, `\n`, "\n"), nil
+	}
+	return v, nil
 }
 
 // decryptKeys decrypts the keys that the option decrypt_pillar lists.

@@ -81,7 +81,7 @@ func (c *cipher) stage() render.Stage {
 	})
 	return func(ctx context.Context, _ render.File, input any, _ string) (any, error) {
 		found := &secrets{}
-		output, err := c.walk(ctx, input, found, nil)
+		output, err := replaceTexts(input, nil, func(text any) (any, error) { return c.text(ctx, text, found) })
 		if all, ok := ctx.Value(secretsKey{}).(*secrets); ok {
 			all.values = append(all.values, found.values...)
 			if _, ok := input.(string); ok {
@@ -92,28 +92,28 @@ func (c *cipher) stage() render.Stage {
 	}
 }
 
-// walk decrypts every message within v. The path leads to v, for errors.
-func (c *cipher) walk(ctx context.Context, v any, found *secrets, path []string) (_ any, err error) {
+// replaceTexts replaces, in place, all text and bytes within v. The path leads to v, for errors.
+func replaceTexts(v any, path []string, replace func(text any) (any, error)) (_ any, err error) {
 	if len(path) > value.MaxDepth {
 		return nil, errors.New("the data is nested too deeply")
 	}
 	switch v := v.(type) {
 	case string, value.Bytes:
-		plain, err := c.text(ctx, v, found)
+		replaced, err := replace(v)
 		if err != nil && len(path) > 0 {
 			err = fmt.Errorf("at the key '%s': %w", strings.Join(path, ":"), err)
 		}
-		return plain, err
+		return replaced, err
 	case *value.Dict:
 		for key, item := range v.All() {
-			if item, err = c.walk(ctx, item, found, append(path, value.Str(key))); err != nil {
+			if item, err = replaceTexts(item, append(path, value.Str(key)), replace); err != nil {
 				return nil, err
 			}
 			v.Set(key, item)
 		}
 	case *value.List:
 		for i, item := range v.Items {
-			if v.Items[i], err = c.walk(ctx, item, found, append(path, value.Str(int64(i)))); err != nil {
+			if v.Items[i], err = replaceTexts(item, append(path, value.Str(int64(i))), replace); err != nil {
 				return nil, err
 			}
 		}

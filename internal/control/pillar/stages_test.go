@@ -91,19 +91,27 @@ func TestDecryption(t *testing.T) {
 				t.Errorf("with the wrong key, the operator was told %s", detail)
 			}
 
-			testInline(t, newJob(k.options, nil), name, message)
+			testInline(t, newJob(k.options, nil), name, message, k.encrypt(`a\n`))
 		})
 	}
 }
 
-func testInline(t *testing.T, job *engine.Job, renderer, message string) {
+func testInline(t *testing.T, job *engine.Job, renderer, message, withBackslash string) {
 	t.Helper()
-	request := engine.PillarRequest{Encoding: renderer, Override: value.NewDict("word", strings.ReplaceAll(strings.TrimSpace(message), "\n", `\n`))}
+	oneLine := strings.NewReplacer("\n", `\n`).Replace
+	request := engine.PillarRequest{Encoding: renderer, Override: value.NewDict(
+		"word", oneLine(strings.TrimSpace(message)),
+		"ended", oneLine(message), // as awk leaves it
+		"nested", value.NewDict("lines", oneLine("first\n"+message+"last")),
+		"backslash", oneLine(withBackslash),
+		"plain", `C:\new`,
+	)}
 	if _, err := pillar.Compile(t.Context(), job, request); err == nil {
 		t.Error("a message that the operator did not give was decrypted")
 	}
 	job.Opts.Set("pinch_operator_pillar", request.Override)
-	expect(t, must(pillar.Compile(t.Context(), job, request)), "{'word': 'hunter2'}")
+	expect(t, must(pillar.Compile(t.Context(), job, request)),
+		`{'word': 'hunter2', 'ended': 'hunter2', 'nested': {'lines': 'first\nhunter2\n\nlast'}, 'backslash': 'a\\n', 'plain': 'C:\\new'}`)
 }
 
 func TestEachMessageIsDecryptedOnceForAllHosts(t *testing.T) {
