@@ -2,7 +2,9 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -16,8 +18,8 @@ import (
 
 func contentOf(name string) string { return fmt.Sprintf("%1000s", name) }
 
-// readAll reads files over a tunnel as a job would, and returns how many exchanges that took.
-func readAll(t *testing.T, listFirst string, names []string) int64 {
+// serveFiles returns a tree of these files as a job sees it over a tunnel, and the count of its exchanges.
+func serveFiles(t *testing.T, names []string) (*remoteFiles, *atomic.Int64) {
 	t.Helper()
 	root := t.TempDir()
 	for _, name := range names {
@@ -38,11 +40,19 @@ func readAll(t *testing.T, listFirst string, names []string) int64 {
 	}
 	near, far := net.Pipe()
 	controller, host := wire.Control(near), wire.Answer(far, nil)
-	defer controller.Close()
-	defer host.Close()
-	defer controller.NewJob().Serve(handlers)()
+	stop := controller.NewJob().Serve(handlers)
+	t.Cleanup(func() {
+		stop()
+		host.Close()
+		controller.Close()
+	})
+	return newRemoteFiles(host.NewJob(), wire.Bundle{}), &exchanges
+}
 
-	remote := newRemoteFiles(host.NewJob(), wire.Bundle{})
+// readAll reads files as a job would, and returns how many exchanges that took.
+func readAll(t *testing.T, listFirst string, names []string) int64 {
+	t.Helper()
+	remote, exchanges := serveFiles(t, names)
 	if listFirst != "" {
 		if listing, err := remote.List(t.Context(), "base", listFirst); err != nil || len(listing.Files) != len(names) {
 			t.Fatalf("listed %d files: %v", len(listing.Files), err)
@@ -63,6 +73,24 @@ func TestManyFormulasTakeFewExchanges(t *testing.T) {
 	}
 	if got := readAll(t, "", names); got > 3 {
 		t.Errorf("40 formulas took %d exchanges", got)
+	}
+}
+
+func TestTheTopFileBringsAModestTree(t *testing.T) {
+	names := []string{"top.sls", "all.sls", "web/init.sls", "web/files/site.conf", "both.sls", "both/init.sls"}
+	remote, exchanges := serveFiles(t, names)
+	for _, name := range names {
+		if got, err := remote.Read(t.Context(), "base", name); err != nil || string(got) != contentOf(name) {
+			t.Errorf("%s gave %q, %v", name, got, err)
+		}
+	}
+	for _, name := range []string{"all/init.sls", "web.sls", "web/files.sls"} {
+		if _, err := remote.Read(t.Context(), "base", name); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s, which is not there, gave %v", name, err)
+		}
+	}
+	if got := exchanges.Load(); got != 1 {
+		t.Errorf("a highstate's files took %d exchanges", got)
 	}
 }
 

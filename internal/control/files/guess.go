@@ -1,6 +1,7 @@
 package files
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -13,7 +14,7 @@ const (
 	folderEntries  = 2000
 	folderBytes    = 512 << 10
 	folderFileSize = 64 << 10
-	// A host that has wanted this many formulas gets the others too, if the tree is a modest one.
+	// A host that has wanted this many formulas, or the top file, gets the others too, if the tree is a modest one.
 	severalFolders = 3
 	treeEntries    = 5000
 	treeBytes      = 2 << 20
@@ -38,7 +39,9 @@ func (g *guesser) add(b *bundler, query wire.FileQuery) {
 	}
 	// After NAME.sls, a host looks for NAME/init.sls.
 	folder, _, _ := strings.Cut(strings.TrimSuffix(query.Path, ".sls"), "/")
-	if g.addFolder(b, query.Env, folder, folderBytes) && len(g.folders) == severalFolders {
+	// A highstate asks for the top file of every environment, which may be every branch in git, so only base's counts.
+	highstate := query == wire.FileQuery{Env: "base", Path: "top.sls", Want: wire.WantContent}
+	if g.addFolder(b, query.Env, folder, folderBytes) && len(g.folders) == severalFolders || highstate {
 		g.addTree(b, query.Env)
 	}
 	if i, found := slices.BinarySearch(g.listed.Listing.Files, query.Path); found && query.Env == g.listed.Env && query.Want != wire.WantListing {
@@ -68,10 +71,18 @@ func (g *guesser) addFolder(b *bundler, env, folder string, budget int) bool {
 
 func (g *guesser) addTree(b *bundler, env string) {
 	listing, _ := b.list(env, "", treeEntries) // a larger tree lists nothing
+	loose := slices.DeleteFunc(listing.Files, func(name string) bool { return strings.Contains(name, "/") || path.Ext(name) != ".sls" })
+	b.addSmall(env, loose, wire.WantContent, folderFileSize, b.size+folderBytes)
+	// A host tries both NAME.sls and NAME/init.sls, and at the root no listing rules out the other.
+	describe := func(name string) { _ = b.answer(wire.FileQuery{Env: env, Path: name, Want: wire.WantInfo}) } // reported if it is asked for
+	for _, name := range loose {
+		describe(strings.TrimSuffix(name, ".sls") + "/init.sls")
+	}
 	for _, dir := range listing.Dirs {
 		// A folder that was offered is not offered again, so each needs room for all of its share.
 		if !strings.Contains(dir, "/") && b.size < treeBytes {
 			g.addFolder(b, env, dir, b.size+folderBytes)
+			describe(dir + ".sls")
 		}
 	}
 }
