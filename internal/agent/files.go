@@ -94,12 +94,22 @@ func (r *remoteFiles) file(ctx context.Context, query wire.FileQuery) (wire.File
 		folder, _, nested := strings.Cut(query.Path, "/")
 		listing, listed := r.listings[place{query.Env, folder}]
 		_, exists := slices.BinarySearch(listing.Files, query.Path)
-		return wire.File{Missing: true}, nested && listed && !exists
+		return wire.File{Missing: true}, nested && listed && !exists && !belowLink(listing, query.Path)
 	})
 	if err == nil && file.Missing {
 		err = tree.NotFound(query.Env, query.Path)
 	}
 	return file, err
+}
+
+// belowLink reports whether a path goes through a link. A listing stops where links loop, so it may lack such a path.
+func belowLink(listing tree.Listing, name string) bool {
+	for i, char := range name {
+		if char == '/' && listing.Symlinks[name[:i]] != "" {
+			return true
+		}
+	}
+	return false
 }
 
 func whole(file wire.File) bool { return int64(len(file.Content)) == file.Info.Size }

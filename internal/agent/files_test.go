@@ -18,8 +18,7 @@ import (
 
 func contentOf(name string) string { return fmt.Sprintf("%1000s", name) }
 
-// serveFiles returns a tree of these files as a job sees it over a tunnel, and the count of its exchanges.
-func serveFiles(t *testing.T, names []string) (*remoteFiles, *atomic.Int64) {
+func writeTree(t *testing.T, names []string) string {
 	t.Helper()
 	root := t.TempDir()
 	for _, name := range names {
@@ -30,8 +29,14 @@ func serveFiles(t *testing.T, names []string) (*remoteFiles, *atomic.Int64) {
 			t.Fatal(err)
 		}
 	}
+	return root
+}
+
+// serveFiles returns the roots as a job sees them over a tunnel, and the count of its exchanges.
+func serveFiles(t *testing.T, roots config.Roots) (*remoteFiles, *atomic.Int64) {
+	t.Helper()
 	handlers := wire.Handlers{}
-	files.New(config.Roots{{Env: "base", Dir: root}}).Serve(handlers)
+	files.New(roots).Serve(handlers)
 	var exchanges atomic.Int64
 	fetch := handlers[string(wire.FetchFiles)]
 	handlers[string(wire.FetchFiles)] = func(ctx context.Context, peer wire.Peer, stream *wire.Stream) error {
@@ -52,7 +57,7 @@ func serveFiles(t *testing.T, names []string) (*remoteFiles, *atomic.Int64) {
 // readAll reads files as a job would, and returns how many exchanges that took.
 func readAll(t *testing.T, listFirst string, names []string) int64 {
 	t.Helper()
-	remote, exchanges := serveFiles(t, names)
+	remote, exchanges := serveFiles(t, config.Roots{{Env: "base", Dir: writeTree(t, names)}})
 	if listFirst != "" {
 		if listing, err := remote.List(t.Context(), "base", listFirst); err != nil || len(listing.Files) != len(names) {
 			t.Fatalf("listed %d files: %v", len(listing.Files), err)
@@ -78,7 +83,7 @@ func TestManyFormulasTakeFewExchanges(t *testing.T) {
 
 func TestTheTopFileBringsAModestTree(t *testing.T) {
 	names := []string{"top.sls", "all.sls", "web/init.sls", "web/files/site.conf", "both.sls", "both/init.sls"}
-	remote, exchanges := serveFiles(t, names)
+	remote, exchanges := serveFiles(t, config.Roots{{Env: "base", Dir: writeTree(t, names)}})
 	for _, name := range names {
 		if got, err := remote.Read(t.Context(), "base", name); err != nil || string(got) != contentOf(name) {
 			t.Errorf("%s gave %q, %v", name, got, err)
@@ -91,6 +96,38 @@ func TestTheTopFileBringsAModestTree(t *testing.T) {
 	}
 	if got := exchanges.Load(); got != 1 {
 		t.Errorf("a highstate's files took %d exchanges", got)
+	}
+}
+
+func TestEachEnvironmentCountsItsOwnFormulas(t *testing.T) {
+	var names []string
+	for i := range 40 {
+		names = append(names, fmt.Sprintf("app%d/init.sls", i))
+	}
+	remote, exchanges := serveFiles(t, config.Roots{{Env: "base", Dir: writeTree(t, names)}, {Env: "prod", Dir: writeTree(t, names)}})
+	if _, err := remote.Read(t.Context(), "base", "top.sls"); !errors.Is(err, fs.ErrNotExist) {
+		t.Fatalf("top.sls, which is not there, gave %v", err)
+	}
+	for _, name := range names {
+		if got, err := remote.Read(t.Context(), "prod", name); err != nil || string(got) != contentOf(name) {
+			t.Fatalf("%s gave %q, %v", name, got, err)
+		}
+	}
+	if got := exchanges.Load(); got > 4 {
+		t.Errorf("the top file and 40 formulas took %d exchanges", got)
+	}
+}
+
+func TestAListingDoesNotHideFilesBehindALoopOfLinks(t *testing.T) {
+	root := writeTree(t, []string{"web/site.conf"})
+	if err := os.Symlink(".", filepath.Join(root, "web", "current")); err != nil {
+		t.Fatal(err)
+	}
+	remote, _ := serveFiles(t, config.Roots{{Env: "base", Dir: root}})
+	for _, name := range []string{"web/site.conf", "web/current/site.conf", "web/current/current/site.conf"} {
+		if got, err := remote.Read(t.Context(), "base", name); err != nil || string(got) != contentOf("web/site.conf") {
+			t.Errorf("%s gave %q, %v", name, got, err)
+		}
 	}
 }
 
