@@ -64,6 +64,11 @@ func (f *saltFolder) write(name, content string) {
 	}
 }
 
+// ownLock is a roster field that keeps a host's state runs from refusing those of other tests on the same machine.
+func (f *saltFolder) ownLock() string {
+	return "minion_opts: {pinch_lock: " + filepath.Base(f.t.Name()) + "}"
+}
+
 // try runs pinch, and returns all that it printed.
 func (f *saltFolder) try(args ...string) (stdout, stderr string, err error) {
 	command := f.command(append([]string{testbed.Pinch(f.t)}, args...)...)
