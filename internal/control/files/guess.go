@@ -26,7 +26,6 @@ const (
 type guesser struct {
 	mutex   sync.Mutex
 	folders map[[2]string]bool // by environment and name: those that were offered
-	perEnv  map[string]int     // how many of them each environment has
 	// listed is the folder that the job last listed, as file.recurse does before it goes through the files in order.
 	listed    wire.Listing
 	readAhead map[wire.Want]int // bytes
@@ -42,12 +41,21 @@ func (g *guesser) add(b *bundler, query wire.FileQuery) {
 	folder, _, _ := strings.Cut(strings.TrimSuffix(query.Path, ".sls"), "/")
 	// A highstate asks for the top file of every environment, which may be every branch in git, so only base's counts.
 	highstate := query == wire.FileQuery{Env: "base", Path: "top.sls", Want: wire.WantContent}
-	if g.addFolder(b, query.Env, folder, folderBytes) && g.perEnv[query.Env] == severalFolders || highstate {
+	if g.addFolder(b, query.Env, folder, folderBytes) && g.offered(query.Env) == severalFolders || highstate {
 		g.addTree(b, query.Env)
 	}
 	if i, found := slices.BinarySearch(g.listed.Listing.Files, query.Path); found && query.Env == g.listed.Env && query.Want != wire.WantListing {
 		g.addFollowing(b, query, g.listed.Listing.Files[i+1:])
 	}
+}
+
+func (g *guesser) offered(env string) (folders int) {
+	for key := range g.folders {
+		if key[0] == env {
+			folders++
+		}
+	}
+	return folders
 }
 
 // addFolder adds a formula's listing and its small files, and reports whether it is one that had not been offered.
@@ -61,9 +69,8 @@ func (g *guesser) addFolder(b *bundler, env, folder string, budget int) bool {
 		return false
 	}
 	if g.folders == nil {
-		g.folders, g.perEnv = map[[2]string]bool{}, map[string]int{}
+		g.folders = map[[2]string]bool{}
 	}
-	g.perEnv[env]++
 	if g.folders[key] = true; err == nil {
 		b.addListing(env, folder, listing)
 		b.addSmall(env, listing.Files, wire.WantContent, folderFileSize, budget)
