@@ -50,7 +50,9 @@ func newSaltFolder(t *testing.T) *saltFolder {
 	f := &saltFolder{t: t, dir: t.TempDir()}
 	f.command = func(args ...string) *exec.Cmd { return exec.Command(args[0], args[1:]...) }
 	f.write("Saltfile", "salt-ssh: {config_dir: .}\n")
-	f.write("master", "file_roots: {base: [salt]}\ncachedir: cache\nssh_config_file: none\nknown_hosts_file: known_hosts\nagent_repo: "+agentRepo(t)+"\n")
+	// Parallel tests share a machine, where one's state run would refuse another's.
+	ownLock := "ssh_minion_opts: {pinch_lock: " + filepath.Base(t.Name()) + "}\n"
+	f.write("master", ownLock+"file_roots: {base: [salt]}\ncachedir: cache\nssh_config_file: none\nknown_hosts_file: known_hosts\nagent_repo: "+agentRepo(t)+"\n")
 	if err := os.CopyFS(filepath.Join(f.dir, "salt/converge"), os.DirFS("testdata/converge")); err != nil {
 		t.Fatal(err)
 	}
@@ -62,11 +64,6 @@ func (f *saltFolder) write(name, content string) {
 	if err := os.WriteFile(filepath.Join(f.dir, name), []byte(content), 0o600); err != nil {
 		f.t.Fatal(err)
 	}
-}
-
-// ownLock is a roster field that keeps a host's state runs from refusing those of other tests on the same machine.
-func (f *saltFolder) ownLock() string {
-	return "minion_opts: {pinch_lock: " + filepath.Base(f.t.Name()) + "}"
 }
 
 // try runs pinch, and returns all that it printed.

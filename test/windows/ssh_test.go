@@ -90,8 +90,7 @@ func (s *sshSite) serveOn(listener net.Listener, greeting string, shell func(lin
 }
 
 func (s *sshSite) entry(id, fields string) string {
-	return fmt.Sprintf("%s: {host: 127.0.0.1, port: %d, user: Administrator, priv: key, timeout: 300, %s, %s}\n",
-		id, s.server.Port(), s.ownLock(), fields)
+	return fmt.Sprintf("%s: {host: 127.0.0.1, port: %d, user: Administrator, priv: key, timeout: 300, %s}\n", id, s.server.Port(), fields)
 }
 
 // ownCache has the host win keep its agent apart from other tests', and returns that folder.

@@ -53,8 +53,8 @@ func (s *winRMSite) serve(config wsman.Config) {
 
 // list writes a roster of one host. Its fields replace the defaults.
 func (s *winRMSite) list(id, fields string) {
-	s.write("roster", fmt.Sprintf("%s: {<<: {type: winrm, host: 127.0.0.1, port: %d, passwd: '%s', timeout: 300, %s}, %s}\n",
-		id, s.server.Port, wsman.Password, s.ownLock(), fields))
+	s.write("roster", fmt.Sprintf("%s: {<<: {type: winrm, host: 127.0.0.1, port: %d, passwd: '%s', timeout: 300}, %s}\n",
+		id, s.server.Port, wsman.Password, fields))
 }
 
 func (s *winRMSite) saw(events ...string) {
